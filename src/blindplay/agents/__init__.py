@@ -1,0 +1,1 @@
+"""The players: each is one file with a `play` method."""

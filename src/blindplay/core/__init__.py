@@ -1,0 +1,1 @@
+"""The vocabulary of play: actions, observations, steps, colours and the score. Pure."""

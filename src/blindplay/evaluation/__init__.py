@@ -1,0 +1,1 @@
+"""Judging runs: scores, verification, comparisons and rewards."""

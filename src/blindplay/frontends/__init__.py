@@ -1,0 +1,1 @@
+"""MCP and shell access to a workspace, for players outside the harness."""

@@ -1,0 +1,1 @@
+"""Where games come from and how they are driven. The only importer of the toolkit."""

@@ -1,0 +1,1 @@
+"""Runs on disk: typed events, written once and read by everything else."""

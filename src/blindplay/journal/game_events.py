@@ -1,0 +1,73 @@
+"""Events of the game itself. Every journal has them, whoever played."""
+
+from time import time as now
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from blindplay.core.steps import Effect, Response, State
+from blindplay.journal import frames
+
+
+class BaseEvent(BaseModel, frozen=True):
+    time: float = Field(default_factory=lambda: round(now(), 3))
+
+
+class _Answered(BaseEvent, frozen=True):
+    """The game's response, as it came: a level's last step ends on the next level's board."""
+
+    frames: str
+    state: State
+    levels_completed: int = Field(ge=0, le=255)
+    levels: int = Field(ge=0, le=255)
+    available: tuple[str, ...]
+
+    def response(self) -> Response:
+        grids = frames.unpack(self.frames)
+        return Response(grids, self.state, self.levels_completed, self.levels, self.available)
+
+
+class Started(_Answered, frozen=True):
+    """The opening reset, which is free."""
+
+    type: Literal["start"] = "start"
+    baselines: tuple[int, ...] | None = None
+    baseline_source: Literal["human", "solver"] | None = None
+
+
+class Acted(_Answered, frozen=True):
+    type: Literal["step"] = "step"
+    action: str
+    effect: Effect
+
+
+class Resumed(BaseEvent, frozen=True):
+    """The game was picked up again by another process."""
+
+    type: Literal["resume"] = "resume"
+
+
+class Noted(BaseEvent, frozen=True):
+    """Something that the harness wants a reader to know, such as a retry. Players never see it."""
+
+    type: Literal["note"] = "note"
+    text: str
+
+
+class Ended(BaseEvent, frozen=True):
+    type: Literal["end"] = "end"
+    reason: str
+    detail: str = ""
+
+
+def response_fields(response: Response) -> dict[str, object]:
+    return {
+        "frames": frames.pack(response.frames),
+        "state": response.state,
+        "levels_completed": response.levels_completed,
+        "levels": response.levels,
+        "available": response.available,
+    }
+
+
+type GameEvent = Started | Acted | Resumed | Noted | Ended

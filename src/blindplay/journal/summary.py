@@ -1,0 +1,118 @@
+"""What a journal adds up to: score, levels, actions, tokens and cost."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Any
+
+from blindplay.core.rhae import game_score
+from blindplay.journal.game_events import Acted, Ended, Resumed, Started
+from blindplay.journal.log import Event
+from blindplay.journal.model_events import Replied
+from blindplay.journal.run import Entry, Run
+
+
+@dataclass
+class Summary:
+    """One play of one game. Feed it events with `add`, all at once or as they come."""
+
+    game_id: str
+    seed: int | None = None
+    levels_completed: int = 0
+    level_actions: list[int] = field(default_factory=list)  # one count for every level
+    baselines: tuple[int, ...] | None = None
+    baseline_source: str | None = None
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+    stop_reason: str = "unfinished"
+    detail: str = ""
+
+    def add(self, event: Event) -> None:
+        match event:
+            case Acted():
+                self.count_action(event.levels_completed)
+            case Started():
+                self.level_actions = [0] * event.levels
+                self.baselines, self.baseline_source = event.baselines, event.baseline_source
+            case Replied(usage=usage):
+                self.input_tokens += usage.input_tokens
+                self.cached_tokens += usage.cached_tokens
+                self.output_tokens += usage.output_tokens
+                if usage.cost is not None:
+                    self.cost = (self.cost or 0.0) + usage.cost
+            case Ended():
+                self.stop_reason, self.detail = event.reason, event.detail
+            case Resumed():
+                self.stop_reason, self.detail = "unfinished", ""
+
+    def count_action(self, levels_completed: int) -> None:
+        """Charge an action to the level that it was played on."""
+        self.level_actions += [0] * (self.levels_completed + 1 - len(self.level_actions))
+        self.level_actions[self.levels_completed] += 1
+        self.levels_completed = levels_completed
+
+    @property
+    def levels(self) -> int:
+        return len(self.level_actions)
+
+    @property
+    def actions(self) -> int:
+        return sum(self.level_actions)
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    @property
+    def unscored(self) -> str | None:
+        """Why there is no score, if there is none."""
+        if not self.levels:
+            return "the game was never opened"
+        if not self.baselines:
+            return "no baselines"
+        if len(self.baselines) != self.levels:
+            return f"{len(self.baselines)} baselines for {self.levels} levels"
+        if min(self.baselines) < 1:
+            return "a baseline is not a positive number of actions"
+        return None
+
+    @property
+    def score(self) -> float | None:
+        if self.unscored or self.baselines is None:
+            return None
+        return game_score(self.baselines, self.level_actions, self.levels_completed)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "game_id": self.game_id,
+            "score": self.score,
+            "levels_completed": self.levels_completed,
+            "level_actions": self.level_actions,
+            "stop_reason": self.stop_reason,
+            "seed": self.seed,
+            "levels": self.levels,
+            "actions": self.actions,
+            "tokens": self.tokens,
+            "cost": self.cost,
+            "baseline_source": self.baseline_source,
+            "note": self.detail or self.unscored,
+        }
+
+
+def summarise(entry: Entry, events: Iterable[Event]) -> Summary:
+    summary = Summary(entry.game_id, entry.seed)
+    for event in events:
+        summary.add(event)
+    return summary
+
+
+def summarise_run(run: Run) -> list[Summary]:
+    return [summarise(entry, run.log(entry).events()) for entry in run.info.games]
+
+
+def mean_score(summaries: Sequence[Summary]) -> float | None:
+    """The mean over the plays that have a score."""
+    scores = [score for summary in summaries if (score := summary.score) is not None]
+    return fmean(scores) if scores else None

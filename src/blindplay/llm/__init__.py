@@ -1,0 +1,1 @@
+"""The model client and the conversation's context."""

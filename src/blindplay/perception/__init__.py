@@ -1,0 +1,1 @@
+"""Seeing a board: letters, pictures, objects, diffs, tiles and timer bars. Pure."""

@@ -1,0 +1,1 @@
+"""Many games at once: settings, scheduling, resuming, clusters and Kaggle."""

@@ -1,0 +1,1 @@
+"""One game being played: its rules, budget, history and journal."""

@@ -1,0 +1,22 @@
+"""What one game may spend."""
+
+from pydantic import BaseModel, PositiveFloat, PositiveInt
+
+from blindplay.journal.summary import Summary
+
+
+class Budget(BaseModel, frozen=True, extra="forbid"):
+    """Each limit's name is also the stop reason when it is reached."""
+
+    max_actions: PositiveInt = 2000
+    max_tokens: PositiveInt | None = None
+    max_seconds: PositiveFloat | None = None
+
+    def exceeded(self, spent: Summary, seconds: float) -> str | None:
+        if spent.actions >= self.max_actions:
+            return "max_actions"
+        if self.max_tokens is not None and spent.tokens >= self.max_tokens:
+            return "max_tokens"
+        if self.max_seconds is not None and seconds >= self.max_seconds:
+            return "max_seconds"
+        return None

@@ -1,0 +1,1 @@
+"""Datasets from runs, and fine-tuning in the real harness."""

@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from benchmarks.recorded import DATA_DIR
+
+# Read once: tests run without the variable, so that the default games are the practice ones.
+PUBLIC_GAMES = os.environ.get("ENVIRONMENTS_DIR")
+
+
+@pytest.fixture(autouse=True)
+def _no_user_settings(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("BLINDPLAY_", "ARC_", "OPENAI_", "ANTHROPIC_", "ENVIRONMENTS_DIR")):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def public_games(_no_user_settings, monkeypatch):
+    if not PUBLIC_GAMES:
+        pytest.skip("the public games are absent: set ENVIRONMENTS_DIR")
+    monkeypatch.setenv("ENVIRONMENTS_DIR", PUBLIC_GAMES)
+    return Path(PUBLIC_GAMES)
+
+
+@pytest.fixture
+def shared_data():
+    if not DATA_DIR.is_dir():
+        pytest.skip("the measuring data is absent: set BLINDPLAY_DATA_DIR")
+    return DATA_DIR
