@@ -1,11 +1,65 @@
-"""Generated games of our own."""
+"""Generated games of our own. A name is a family, then "-mini" or "-nobar" or both."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from blindplay.core.actions import RESET, Action
+from blindplay.games.engine import Baselines, Engine
+from blindplay.games.practice.course import build_course
+from blindplay.games.practice.families import FAMILIES
+from blindplay.games.practice.rules import Family
+
+if TYPE_CHECKING:
+    from blindplay.games.practice.arc_game import ArcGame
+
+TRAIN_SEEDS = range(1_000_000)
+TEST_SEEDS = range(1_000_000, 1_001_000)
 
 
-def games() -> list[Any]:
-    return []
+@dataclass(frozen=True)
+class PracticeGame:
+    family: Family
+    mini: bool = False
+    timed: bool = True
+
+    @property
+    def game_id(self) -> str:
+        return self.family.name + "-mini" * self.mini + "-nobar" * (not self.timed)
+
+    @property
+    def title(self) -> str:
+        return self.family.title + ", mini" * self.mini + ", no timer bar" * (not self.timed)
+
+    def open(self, seed: int) -> Engine:
+        from blindplay.games.local import LocalEngine, perform
+
+        game = self.on_arcengine(seed)
+        baselines = Baselines(tuple(len(plan) for plan in self.solution(seed)), "solver")
+        return LocalEngine(game, perform(game, RESET), baselines)
+
+    def on_arcengine(self, seed: int) -> "ArcGame":
+        from blindplay.games.practice.arc_game import ArcGame
+
+        return ArcGame(self.game_id, build_course(self.family, seed, self.mini), self.timed)
+
+    def solution(self, seed: int) -> list[list[Action]]:
+        """One shortest plan a level. It is for tests and training, never for a player."""
+        return [list(level.plan) for level in build_course(self.family, seed, self.mini).levels]
 
 
-def find(name: str) -> Any:
-    return None
+def games() -> list[PracticeGame]:
+    return [PracticeGame(family) for family in FAMILIES]
+
+
+def variants() -> list[PracticeGame]:
+    """Every game that has a name."""
+    return [
+        PracticeGame(family, mini, timed)
+        for family in FAMILIES
+        for mini in (False, True)
+        for timed in (True, False)
+    ]
+
+
+def find(name: str) -> PracticeGame | None:
+    return next((game for game in variants() if game.game_id == name.strip().lower()), None)
