@@ -55,7 +55,7 @@ class ArcGame(ARCBaseGame, RenderableUserDisplay):
     def _play(self, move: Move | None) -> list[Any]:
         if move == "undo" and self._undoable:
             return [self._undoable.pop()]
-        if move not in self._level.puzzle.moves():
+        if move not in self._level.puzzle.moves(self._shown):
             return [self._shown]
         states = self._level.puzzle.play(self._shown, move)
         if states[-1] != self._shown:

@@ -21,7 +21,7 @@ class Puzzle[State: Hashable](ABC):
     ground: Ground
     start: State
 
-    def moves(self) -> Sequence[Move]:
+    def moves(self, state: State) -> Sequence[Move]:
         """The moves that can have an effect. The engine ignores any other."""
         return tuple(ARROWS)
 

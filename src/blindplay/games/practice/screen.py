@@ -22,7 +22,8 @@ class Screen:
     ) -> None:
         self._puzzle, self._look = puzzle, look
         rows, cols = (last + 1 for last in max(puzzle.ground))
-        self._tile = tile = min(look.tile, PLAY_AREA // max(cols, min(rows, MOST_ROWS)))
+        span = cols if rows > MOST_ROWS else max(rows, cols)
+        self._tile = tile = min(look.tile, PLAY_AREA // span)
         self._height, self._width = min(rows, PLAY_AREA // tile) * tile, cols * tile
         self._sprites = {name: paint(each, tile, look.colours) for name, each in sprites.items()}
         self._ground = np.full((rows * tile, self._width), look.colours["floor"], dtype=np.int8)

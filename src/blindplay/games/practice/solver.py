@@ -12,13 +12,12 @@ def solve[State: Hashable](puzzle: Puzzle[State], longest: int) -> list[Move] | 
     """A shortest winning plan, or None if none is found within `longest` moves."""
     if puzzle.won(puzzle.start):
         return []
-    moves = puzzle.moves()
     seen = {puzzle.start}
     frontier: list[tuple[State, list[Move]]] = [(puzzle.start, [])]
     for _ in range(longest):
         reached = []
         for state, plan in frontier:
-            for move in moves:
+            for move in puzzle.moves(state):
                 after = puzzle.play(state, move)[-1]
                 if after in seen:
                     continue

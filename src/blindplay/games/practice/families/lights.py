@@ -26,7 +26,7 @@ class Lights(Puzzle[Dark]):
     marks: dict[Cell, str]
     switches: dict[Cell, frozenset[Cell]]
 
-    def moves(self) -> Sequence[Cell]:
+    def moves(self, state: Dark) -> Sequence[Cell]:
         return tuple(self.switches)
 
     def play(self, state: Dark, move: Cell) -> list[Dark]:

@@ -74,7 +74,7 @@ def lay_out(rng: Random, rooms: int, keys: int = 0, traps: int = 0, portals: boo
         return lay_out(rng, rooms, keys, traps, portals)
     pair = spots[keys:]
     ground.update(dict.fromkeys(pair, "portal"))
-    inner = [(r, c) for r, c in cells_of(ground, "wall") if 0 < min(r, c) and max(r, c) < size - 1]
+    inner = [(r, c) for r, c in cells_of(ground, "wall") if min(r, c) > 0 and max(r, c) < size - 1]
     ground.update(dict.fromkeys(rng.sample(inner, traps), "trap"))
     if keys:
         ground.update({(size, col): "panel" for col in range(size)})
