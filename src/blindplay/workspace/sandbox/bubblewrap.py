@@ -1,0 +1,33 @@
+"""The bubblewrap back end: new namespaces, in which only the view is mounted."""
+
+import shutil
+from pathlib import Path
+
+from blindplay.workspace.sandbox.view import DEVICES, SYSTEM_LIBRARIES, View
+
+
+def command_prefix(view: View, files: Path) -> list[str]:
+    program = shutil.which("bwrap")
+    if program is None:
+        raise FileNotFoundError("bwrap is not installed")
+    words: list[str | Path] = [program, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
+    masks = [
+        path
+        for path in sorted(view.hidden)
+        if path.is_dir() and not view.readable.isdisjoint(path.parents)
+    ]
+    # Sorted, so that a folder is mounted before whatever lies in it.
+    for path in sorted({*view.readable, *view.writable, *masks}):
+        if path in masks:
+            words += ["--tmpfs", path]
+        else:
+            words += ["--bind" if path in view.writable else "--ro-bind", path, path]
+    for link in SYSTEM_LIBRARIES:
+        if link.is_symlink():
+            words += ["--symlink", link.resolve(), link]
+    for device in DEVICES:
+        words += ["--dev-bind", device, device]
+    # These live in memory: left writable, they would be a way round both caps.
+    for path in [*masks, Path("/")]:
+        words += ["--remount-ro", path]
+    return [str(word) for word in [*words, "--chdir", files, "--"]]
