@@ -1,0 +1,214 @@
+"""What a player is told after each call: what was played, what it changed, and what is new."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+import numpy as np
+from PIL import Image
+
+from blindplay.core.palette import LETTERS, PALETTE
+from blindplay.core.steps import Grid, Observation, Step
+from blindplay.perception.changes import Diff
+from blindplay.perception.diff import diff
+from blindplay.perception.grids import counted, some
+from blindplay.perception.novelty import Seen
+from blindplay.perception.pictures import picture
+from blindplay.perception.scroll import scroll
+from blindplay.perception.text import text
+from blindplay.perception.timer import TimerBar
+
+DIFF_LINES = 6
+NAMED_ACTIONS = 8
+NAMED_STEPS = 5
+
+
+class Reporter:
+    def __init__(self, timer: TimerBar, symbols: str, pictures: bool) -> None:
+        self._timer = timer
+        self._symbols = symbols
+        self._pictures = pictures
+        self._in_game = Seen(symbols)
+        self._in_level = Seen(symbols)
+        self._level = 0  # the one that `_in_level` is about
+        self._level_news: str | None = None  # what the latest level's first board brought
+        self._legal: set[str] = set()  # as last told
+        self._trace_offered = False
+
+    def opening(self, obs: Observation) -> str:
+        self._enter(obs.level, obs.grid)
+        counts = np.bincount(obs.grid.ravel())
+        legend = ", ".join(self._name(c) for c in np.argsort(-counts, stable=True) if counts[c])
+        self._legal = set()
+        lines = [self._status(obs), f"Colours, commonest first: {legend}."]
+        if self._pictures:
+            lines.append("text(crop=(top, left, bottom, right)) prints exact cells.")
+        else:
+            lines += self._board(obs.grid)
+            lines.append("text(crop=(top, left, bottom, right)) prints part; objects() lists it.")
+        return "\n".join(lines)
+
+    def observe(self, step: Step) -> None:
+        """Follow the game from level to level. All else waits until a report is wanted."""
+        if step.level != self._level:
+            self._enter(step.level, step.before)
+        if step.next_level is not None:
+            self._in_game.learn_board(step.after, self._timer.mask)
+            self._enter(step.level + 1, step.next_level)
+
+    def scrolled(self, step: Step) -> bool:
+        return step.effect == "board" and bool(scroll(step.before, step.after, self._timer.mask))
+
+    def novel(self, step: Step) -> str | None:
+        """What the step brought that this level had not shown before."""
+        if step.effect != "board" or step.outcome:
+            return None
+        return self._news(step.after, self._diff(step.before, step.after))
+
+    def turn(self, steps: Sequence[Step], obs: Observation, stopped: Sequence[str]) -> str:
+        """The report of one call, in which `steps` were played."""
+        lines = [f"Played {_actions(steps)}." if steps else "No action played."]
+        lines += list(dict.fromkeys(stopped))[-3:]
+        ends = [i for i, step in enumerate(steps) if step.outcome or step.action == "reset"]
+        if ends:
+            lines += self._endings([steps[i] for i in ends], obs)
+        if stretch := steps[ends[-1] + 1 :] if ends else steps:
+            lines += self._stretch(stretch, "Since then" if ends else "In all" if steps[1:] else "")
+        lines += self._animations(steps)
+        lines.append(self._status(obs))
+        return "\n".join(lines)
+
+    def picture(self, steps: Sequence[Step], obs: Observation) -> Image.Image | None:
+        """The board, if the steps changed it; after a won level, beside the winning frame."""
+        if not self._pictures or all(step.effect != "board" for step in steps):
+            return None
+        for step in reversed(steps):
+            if step.outcome == "level":
+                labels = [f"level {step.level}: the winning frame", f"level {obs.level}: now"]
+                return picture([step.after, obs.grid], labels=labels)
+        return picture(obs.grid)
+
+    def _enter(self, level: int, grid: Grid) -> None:
+        self._level, self._in_level = level, Seen(self._symbols)
+        self._in_level.learn_board(grid, self._timer.mask)
+        self._level_news = self._in_game.learn_board(grid, self._timer.mask)
+
+    def _endings(self, ends: Sequence[Step], obs: Observation) -> list[str]:
+        """The levels won, deaths and resets of a turn. The last win and last end are told fully."""
+        wins = [step for step in ends if step.outcome in ("level", "win")]
+        lines = self._win(wins, obs) if wins else []
+        last = ends[-1]
+        deaths = [f"history[{s.index}]" for s in ends if s.outcome == "death" and s is not last]
+        if deaths:
+            lines.append(f"Died at {some(deaths, NAMED_STEPS)}.")
+        if last.outcome == "death":
+            spent = self._timer.actions_left(last.before)
+            cause = ", with the timer run out" if spent is not None and spent <= 1 else ""
+            lines += self._deed(f"Died on {last.action}{cause}", last)
+        elif not last.outcome:
+            lines.append(f"Level {last.level} restarted.")
+        return lines
+
+    def _win(self, wins: Sequence[Step], obs: Observation) -> list[str]:
+        step = wins[-1]
+        levels = f"Levels {wins[0].level}-{step.level}" if wins[1:] else f"Level {step.level}"
+        lines = self._deed(f"{levels} won by {step.action}", step)
+        if step.next_level is not None:
+            lines.append("Before going on, state briefly the rules and the goal that you learned.")
+            lines.append(
+                f"New on level {step.level + 1}: {self._level_news or 'no colour or object'}."
+            )
+            if not self._pictures:
+                lines += self._board(step.next_level)
+        return lines
+
+    def _deed(self, what: str, step: Step) -> list[str]:
+        """One step that matters, with what it changed."""
+        found = self._diff(step.before, step.after)
+        heading = f"{what} (history[{step.index}])"
+        return [f"{heading}:", *_bullets(found)] if found else [f"{heading}."]
+
+    def _stretch(self, steps: Sequence[Step], lead: str) -> list[str]:
+        """Steps within one life: their net change, and those that did nothing."""
+        idle = [step for step in steps if step.effect != "board"]
+        if len(idle) == len(steps):
+            ticked = any(step.effect == "timer" for step in steps)
+            words = "only the timer bar changed." if ticked else "nothing changed."
+            return [f"{lead}, {words}" if lead else words.capitalize()]
+        after = steps[-1].after
+        if found := self._diff(steps[0].before, after):
+            lines = [f"{lead}:"] * bool(lead) + _bullets(found)
+            if news := self._news(after, found):
+                lines.append(f"New in this level: {news}.")
+        elif len(steps) > 1:
+            lines = ["The board changed, but ended as it began."]
+        else:
+            lines = _bullets(diff(steps[0].before, after, symbols=self._symbols))
+        if idle:
+            named = [f"history[{step.index}] {step.action}" for step in idle]
+            lines.append(f"No effect on the board: {some(named, NAMED_STEPS)}.")
+        return lines
+
+    def _animations(self, steps: Sequence[Step]) -> list[str]:
+        animated = [step for step in steps if _is_animated(step)]
+        if not animated:
+            return []
+        named = [f"history[{step.index}] ({len(step.frames)} frames)" for step in animated]
+        line = f"Animated: {some(named, 2)}."
+        if not self._trace_offered:
+            self._trace_offered = True
+            line += f" trace(history[{animated[0].index}]) describes one."
+        return [line]
+
+    def _status(self, obs: Observation) -> str:
+        used = f"{counted(obs.actions_used, 'action')} used"
+        if obs.state == "won":
+            return f"The game is won: {counted(obs.levels, 'level')}, {used}."
+        status = f"Level {obs.level} of {obs.levels}, {used}"
+        if obs.state == "dead":
+            return f'{status}. Only "reset" is accepted now: it restarts this level.'
+        if (left := self._timer.actions_left(obs.grid)) is not None:
+            status += f", about {left} left on the timer"
+        # Reset comes and goes with every level's first action, which is no news.
+        legal = [name for name in obs.actions if name != "reset"]
+        if set(legal) != self._legal:
+            self._legal = set(legal)
+            status += f". Actions: {', '.join(legal).replace('click', 'click(row, col)')}"
+        return f"{status}."
+
+    def _diff(self, before: Grid, after: Grid) -> Diff:
+        return diff(before, after, ignore=self._timer.mask, symbols=self._symbols)
+
+    def _news(self, grid: Grid, found: Diff) -> str | None:
+        if news := self._in_level.learn_change(grid, self._timer.mask, found):
+            self._in_game.learn_change(grid, self._timer.mask, found)
+        return news
+
+    def _board(self, grid: Grid) -> list[str]:
+        key = "The board (column numbers read downwards; equal rows share a line):"
+        return [key, text(grid, symbols=self._symbols)]
+
+    def _name(self, colour: int) -> str:
+        number = f"={colour}" if self._symbols == LETTERS or colour > 9 else ""
+        return f"{self._symbols[colour]}{number} {PALETTE[colour].name}"
+
+
+def _actions(steps: Sequence[Step]) -> str:
+    """The actions with repeats counted; of many, the first few and the last."""
+    runs = [(action, len(list(run))) for action, run in groupby(step.action for step in steps)]
+    named = [f"{action} x{count}" if count > 1 else action for action, count in runs]
+    if len(named) > NAMED_ACTIONS:
+        named = [*named[:3], "...", *named[-2:]]
+    total = f"{len(steps)} actions: " if len(runs) > 1 else ""
+    return total + ", ".join(named)
+
+
+def _bullets(found: Diff) -> list[str]:
+    return [f"- {line}" for line in found.lines(DIFF_LINES)]
+
+
+def _is_animated(step: Step) -> bool:
+    """Whether some frame shows what neither end of the step does."""
+    if len(step.frames) < 2:
+        return False
+    ends = (step.before.tobytes(), step.after.tobytes())
+    return any(frame.tobytes() not in ends for frame in step.frames[:-1])
