@@ -1,4 +1,4 @@
-"""Events of the conversation with a model."""
+"""Events of the conversation with a model. `llm.transcript` turns them back into messages."""
 
 from typing import Literal
 
@@ -6,38 +6,64 @@ from pydantic import BaseModel
 
 from blindplay.journal.game_events import BaseEvent
 
+# A second opinion is a conversation of its own; turns and summaries share the main one.
+type Purpose = Literal["turn", "summary", "second opinion"]
+
 
 class Usage(BaseModel, frozen=True):
     input_tokens: int = 0  # cached ones included
     cached_tokens: int = 0
     output_tokens: int = 0  # reasoning included
+    reasoning_tokens: int = 0
     cost: float | None = None  # US dollars, where the model's prices are known
+    estimated: bool = False  # the server gave no counts, so these come from the text's length
 
 
 class ToolCall(BaseModel, frozen=True):
     id: str
-    code: str
+    code: str  # or, with a problem, the arguments as they came
+    name: str = "python"
+    problem: Literal["cut off", "unknown tool", "bad arguments"] | None = None  # it is not run
+    recovered: bool = False  # it was written as text, and has been moved here from there
 
 
 class Prompted(BaseEvent, frozen=True):
-    """A message added to the conversation, exactly as the model was sent it."""
+    """A message added to the conversation, exactly as the model was sent it.
+
+    A system message starts a conversation afresh.
+    """
 
     type: Literal["prompt"] = "prompt"
+    purpose: Purpose = "turn"
     role: Literal["system", "user", "tool"]
     text: str
     pictures: tuple[str, ...] = ()  # file names in the game's pictures folder
     call_id: str | None = None
+    tool_description: str | None = None  # on a system message, if `python(code)` is offered
 
 
 class Replied(BaseEvent, frozen=True):
     """A paid reply. Every token of a run is in one of these."""
 
     type: Literal["reply"] = "reply"
-    purpose: Literal["turn", "summary", "second opinion"] = "turn"
+    purpose: Purpose = "turn"
     reasoning: str = ""
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
+    cut_off: bool = False  # it ran into the output cap
     usage: Usage = Usage()
+    reasoning_field: str | None = None  # where the server put the reasoning, and so reads it
+    signed: str | None = None  # a reply that carries signatures, whole, as pydantic-ai's JSON
+
+
+class Trimmed(BaseEvent, frozen=True):
+    """The conversation was made smaller, because the server would not take it."""
+
+    type: Literal["trim"] = "trim"
+    purpose: Purpose = "turn"
+    turns: int = 0  # the oldest replies that were dropped, each with what answered it
+    pictures: int | None = None  # the newest pictures that were kept
+    characters: int | None = None  # the length that prompts were cut to
 
 
 class Compacted(BaseEvent, frozen=True):
@@ -47,4 +73,4 @@ class Compacted(BaseEvent, frozen=True):
     summary: str
 
 
-type ModelEvent = Prompted | Replied | Compacted
+type ModelEvent = Prompted | Replied | Trimmed | Compacted

@@ -1,0 +1,15 @@
+"""What the agents say to a model. Each prompt is a Jinja text file in this folder."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__name__, ""),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+
+
+def prompt(name: str, /, **values: object) -> str:
+    return _TEMPLATES.get_template(f"{name}.txt").render(values).strip()

@@ -1,0 +1,33 @@
+"""Advice for a stuck player, from a fresh context that reads the history and cannot act."""
+
+from blindplay.agents.prompts import prompt
+from blindplay.agents.turns import answer
+from blindplay.journal.game_events import Noted
+from blindplay.llm.conversation import Conversation
+from blindplay.llm.model import Rejected
+from blindplay.session.session import Session
+from blindplay.workspace.workspace import Workspace
+
+TURNS = 4
+LONGEST_ADVICE = 3000  # characters
+
+
+def second_opinion(chat: Conversation, workspace: Workspace, session: Session) -> str:
+    """The advice, or nothing: the game goes on without it."""
+    try:
+        return _ask(chat, workspace, session)[:LONGEST_ADVICE]
+    except Rejected as refusal:
+        session.record(Noted(text=f"no second opinion: {refusal}"))
+        return ""
+
+
+def _ask(chat: Conversation, workspace: Workspace, session: Session) -> str:
+    opening = workspace.opening()
+    chat.begin(workspace.brief, workspace.tool_description)
+    chat.tell(prompt("adviser", turns=TURNS, board=opening.text), opening.pictures)
+    for _ in range(TURNS):
+        reply = chat.ask()
+        if reply.text.strip() and not reply.calls:
+            return reply.text.strip()
+        answer(reply, chat, workspace, session)
+    return chat.ask_in_words(prompt("advise_now"), "second opinion")

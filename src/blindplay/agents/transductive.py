@@ -1,0 +1,76 @@
+"""A baseline: a model that maps frames straight to the next action, with no code and no notes."""
+
+import re
+
+from blindplay.agents.prompts import prompt
+from blindplay.agents.turns import Patience
+from blindplay.core.actions import NAMES, RESET
+from blindplay.core.errors import Refused
+from blindplay.core.palette import PALETTE
+from blindplay.journal.model_events import Replied
+from blindplay.llm.conversation import Conversation
+from blindplay.llm.model import Model
+from blindplay.llm.settings import ModelSettings
+from blindplay.perception.pictures import picture, png
+from blindplay.perception.text import text
+from blindplay.session.session import Session
+from blindplay.workspace.settings import WorkspaceSettings
+
+RECENT_STEPS = 20
+
+_ACTION = re.compile(
+    rf"\bclick\D{{0,12}}(\d+)\D{{1,12}}(\d+)|\b({'|'.join(NAMES)})\b", re.IGNORECASE
+)
+_MARK = re.compile(r"\baction\W{0,3}:", re.IGNORECASE)
+
+
+class TransductiveAgent:
+    """Each request stands alone: nothing that the model wrote is shown to it again."""
+
+    def __init__(self, model: Model, settings: ModelSettings, view: WorkspaceSettings) -> None:
+        self._model = model
+        self._settings = settings
+        self._view = view
+
+    def play(self, session: Session) -> None:
+        chat = Conversation(self._model, self._settings, session)
+        patience = Patience(session, self._settings.max_idle_turns)
+        brief = prompt("transductive_brief", colours=zip(self._view.symbols, PALETTE, strict=True))
+        refusal = None
+        while True:
+            patience.next_turn()
+            if session.obs.state == "dead":  # there is nothing to choose
+                session.act(RESET)
+                continue
+            chat.begin(brief)
+            chat.tell(*self._show(session, refusal))
+            try:
+                session.act(chosen_action(chat.ask()))
+                refusal = None
+            except Refused as error:
+                refusal = str(error)
+
+    def _show(self, session: Session, refusal: str | None) -> tuple[str, list[str]]:
+        obs, recent, symbols = session.obs, session.history[-RECENT_STEPS:], self._view.symbols
+        changed = recent and recent[-1].effect == "board" and recent[-1].level == obs.level
+        words = prompt(
+            "transductive_turn",
+            obs=obs,
+            recent=recent,
+            before=text(recent[-1].before, symbols=symbols) if changed else None,
+            board=text(obs.grid, symbols=symbols),
+            refusal=refusal,
+        )
+        if not self._view.pictures:
+            return words, []
+        return words, [session.journal.save_picture(png(picture(obs.grid)))]
+
+
+def chosen_action(reply: Replied) -> str:
+    """The action after the last `ACTION:`, or else the last one named in the reply."""
+    *before, last = _MARK.split(reply.text.rpartition("</think>")[2])
+    named = _ACTION.findall(last)
+    if not named or (reply.cut_off and not before):
+        raise Refused("it did not end with an action")
+    row, col, name = named[0] if before else named[-1]
+    return name or f"click({row}, {col})"

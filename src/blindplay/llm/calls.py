@@ -1,0 +1,137 @@
+"""Reading calls as models really write them: in the call field, or in their text or thinking."""
+
+import ast
+import json
+import re
+import uuid
+import warnings
+from collections.abc import Callable
+
+from blindplay.journal.model_events import Replied, ToolCall
+from blindplay.llm.model import TOOL_NAME
+
+_QWEN = re.compile(
+    r"(?:<tool_call>\s*)?<function=(?P<name>[^>\n]{1,80})>(?P<body>(?:(?!<function=).)*?)"
+    r"(?:</function>(?:\s*</tool_call>)?|</tool_call>)",
+    re.DOTALL,
+)
+_QWEN_CODE = re.compile(r"<parameter=code>\n?(.*?)\n?(?:</parameter>|\Z)", re.DOTALL)
+_HERMES = re.compile(r"<tool_call>\s*(\{(?:(?!<tool_call>).)*?)\s*(?:</tool_call>|\Z)", re.DOTALL)
+_FENCE = re.compile(
+    r"^(?P<indent>[ \t]*)```(?P<language>\w*)[ \t]*\r?\n(?P<body>.*?)^[ \t]*```[ \t]*\r?$",
+    re.DOTALL | re.MULTILINE,
+)
+_PYTHON = ("python", "python3", "py", "tool_code")
+
+type Found = list[tuple[re.Match[str], ToolCall]]
+
+
+def read_call(call_id: str, name: str, arguments: object) -> ToolCall:
+    """A call from a tool's name and its arguments, which are an object or the JSON of one."""
+    parsed = _loads(_loads(arguments))  # some models encode twice
+    if name.strip().lower().removeprefix("functions.") != TOOL_NAME:
+        return ToolCall(id=call_id, name=name, code=_spell(arguments), problem="unknown tool")
+    if isinstance(parsed, dict):
+        code = next(iter(parsed.values())) if len(parsed) == 1 else parsed.get("code")
+        if isinstance(code, str):
+            return ToolCall(id=call_id, code=encodable(code))
+    return ToolCall(id=call_id, code=_spell(arguments), problem="bad arguments")
+
+
+def recover_calls(reply: Replied) -> Replied:
+    """The reply, with calls that were only written out moved to where calls belong.
+
+    Nothing is recovered beside a real call, which would play it twice, or from a cut-off reply.
+    """
+    if reply.cut_off and reply.calls:  # servers close the JSON of code that was never finished
+        last = reply.calls[-1].model_copy(update={"problem": "cut off"})
+        return reply.model_copy(update={"calls": (*reply.calls[:-1], last)})
+    if reply.calls or reply.cut_off:
+        return reply
+    # Without a reasoning parser, the thinking comes as text, with only its closing tag.
+    answer = reply.text.rfind("</think>") + 1
+    spoke = bool(reply.text.rpartition("</think>")[2].strip())
+    places: list[tuple[str, Callable[[], Found]]] = [
+        ("text", lambda: _markup(reply.text, answer) or _fenced(reply.text, answer)),
+        ("text", lambda: _in_thinking(reply.text, spoke)),
+        ("reasoning", lambda: _in_thinking(reply.reasoning, spoke)),
+    ]
+    for field, find in places:
+        if found := find():
+            rest = getattr(reply, field)
+            for match, _ in reversed(found):
+                rest = rest[: match.start()] + rest[match.end() :]
+            calls = tuple(call.model_copy(update={"recovered": True}) for _, call in found)
+            return reply.model_copy(update={field: rest.strip(), "calls": calls})
+    return reply
+
+
+def new_call_id() -> str:
+    return uuid.uuid4().hex[:9]  # Mistral's templates take nine letters or digits, and no other
+
+
+def encodable(text: str) -> str:
+    """JSON can spell half a surrogate pair, which can be neither stored nor sent back."""
+    return text.encode(errors="replace").decode()
+
+
+def _in_thinking(thinking: str, spoke: bool) -> Found:
+    """Thinking is full of drafts: take the last, and a fenced one only if no answer follows."""
+    found = _markup(thinking) or ([] if spoke else _fenced(thinking))
+    first = len(found) - 1
+    while first > 0 and not thinking[found[first - 1][0].end() : found[first][0].start()].strip():
+        first -= 1
+    return found[first:]
+
+
+def _markup(text: str, start: int = 0) -> Found:
+    found = []
+    for match in _QWEN.finditer(text, start):
+        code = _QWEN_CODE.search(match["body"])
+        arguments = {"code": code[1]} if code else match["body"]
+        found.append((match, read_call(new_call_id(), match["name"], arguments)))
+    return found or [
+        (match, _json_call(match[1]) or read_call(new_call_id(), TOOL_NAME, match[0]))
+        for match in _HERMES.finditer(text, start)
+    ]
+
+
+def _fenced(text: str, start: int = 0) -> Found:
+    found = []
+    for match in _FENCE.finditer(text, start):
+        language = match["language"].lower()
+        lines = match["body"].splitlines()
+        code = "\n".join(line.removeprefix(match["indent"]) for line in lines)
+        if call := _json_call(code):
+            found.append((match, call))
+        elif language in _PYTHON or (not language and _calls_something(code)):
+            found.append((match, ToolCall(id=new_call_id(), code=code)))
+    return found
+
+
+def _json_call(text: str) -> ToolCall | None:
+    match _loads(text):
+        case {"name": str(name), "arguments": given} | {"name": str(name), "parameters": given}:
+            return read_call(new_call_id(), encodable(name), given)
+    return None
+
+
+def _calls_something(code: str) -> bool:
+    """Tells code from a board, whose rows of letters are valid Python too."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return any(isinstance(node, ast.Call) for node in ast.walk(ast.parse(code)))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return False
+
+
+def _loads(value: object) -> object:
+    """What a JSON text holds, raw line breaks in its strings forgiven; anything else as it is."""
+    try:
+        return json.loads(value, strict=False) if isinstance(value, str) else value
+    except (ValueError, RecursionError):
+        return value
+
+
+def _spell(arguments: object) -> str:
+    return encodable(arguments if isinstance(arguments, str) else json.dumps(arguments))
