@@ -40,7 +40,8 @@ class FrameChangeAgent:
     def play(self, session: Session) -> None:
         rng = np.random.default_rng(abs(session.seed))
         self._forget()
-        while names := moves(session):
+        while True:
+            names = moves(session)
             grid = session.obs.grid
             weights = self._names.chances()[[NAMES.index(name) for name in names]]
             name = names[_sample(weights, rng)]

@@ -1,8 +1,9 @@
 """The floor that any agent should beat."""
 
-import random
+from random import Random
 
 from blindplay.core.actions import BOARD_SIZE, click
+from blindplay.core.errors import RunError
 from blindplay.session.session import Session
 
 
@@ -10,17 +11,20 @@ class RandomAgent:
     """Picks evenly among the legal actions, clicks anywhere, and resets only after a death."""
 
     def play(self, session: Session) -> None:
-        rng = random.Random(session.seed)
-        while names := moves(session):
-            name = rng.choice(names)
-            if name == "click":
-                session.act(click(rng.randrange(BOARD_SIZE), rng.randrange(BOARD_SIZE)))
-            else:
-                session.act(name)
+        rng = Random(session.seed)
+        while True:
+            session.act(random_action(session, rng))
+
+
+def random_action(session: Session, rng: Random) -> str:
+    name = rng.choice(moves(session))
+    return click(rng.randrange(BOARD_SIZE), rng.randrange(BOARD_SIZE)) if name == "click" else name
 
 
 def moves(session: Session) -> list[str]:
     """The legal action names, with reset only if there is no other. Raises `Stop` at the end."""
     session.check()
     legal = session.obs.actions
+    if not legal:
+        raise RunError("the game offers no action")
     return [name for name in legal if name != "reset"] or list(legal)

@@ -1,0 +1,142 @@
+"""The actions worth trying, and what has been learned of each."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from blindplay.agents.explorer.pieces import Kind, Piece, Shift, find_shifts
+from blindplay.core.actions import ARROWS, BOARD_SIZE, Action, click
+from blindplay.core.steps import Grid
+
+KEY_CHANCE = 0.9  # that a key does something, before any evidence
+CLICK_CHANCE = 0.5  # the same for a click on a piece; less beside keys, and for an unlikely button
+UNLIKELY = 0.15
+LARGEST_BUTTON = 150  # cells
+CROWD = 8  # more pieces of a kind than this are more likely a pattern than buttons
+CARRIED_TRIES = 3  # how much the evidence of earlier levels weighs
+KEPT_EFFECTS = 8
+SCENE_CHANGE = 60  # pieces; when more go at once, nothing is learned about movement
+
+
+@dataclass(slots=True)
+class Tally:
+    """How much of what was tried paid off."""
+
+    gain: float = 0.0
+    tries: float = 0.0
+
+    def add(self, gain: float) -> None:
+        self.gain += gain
+        self.tries += 1
+
+
+@dataclass(slots=True, eq=False)
+class Move:
+    """A key, or a click on one piece."""
+
+    action: Action
+    prior: float
+    shared: tuple[Tally, ...] = ()  # with moves like it, from the most general on
+    own: Tally = field(default_factory=Tally)
+    effects: dict[frozenset[Piece], frozenset[Piece]] = field(default_factory=dict)  # gone: come
+    shifts: dict[Kind, Shift] = field(default_factory=dict)
+    avatar: Kind | None = None  # what an arrow steers
+    inverse: "Move | None" = None
+
+    def chance(self) -> float:
+        """That it leads somewhere new. Each tally's estimate is the prior of the next."""
+        chance = self.prior
+        for tally in self.shared:
+            chance = (tally.gain + chance) / (tally.tries + 1)
+        return (self.own.gain + chance) / (self.own.tries + 1)
+
+    def credit(self, gain: float) -> None:
+        for tally in (*self.shared, self.own):
+            tally.add(gain)
+
+
+class Repertoire:
+    """One game's moves. What was learned about kinds of piece carries over between levels."""
+
+    def __init__(self) -> None:
+        self.tallies: defaultdict[Hashable, Tally] = defaultdict(Tally)
+        self.winning_colours: set[int] = set()
+        self._keys: dict[str, Move] = {}
+        self._clicks: dict[Piece, Move] = {}
+
+    def begin_level(self) -> None:
+        self._keys, self._clicks = {}, {}
+        for tally in self.tallies.values():
+            if tally.tries > CARRIED_TRIES:
+                tally.gain, tally.tries = tally.gain * CARRIED_TRIES / tally.tries, CARRIED_TRIES
+        for one, other in (("up", "down"), ("left", "right")):
+            self.key(one).inverse, self.key(other).inverse = self.key(other), self.key(one)
+
+    def key(self, name: str) -> Move:
+        if name not in self._keys:
+            self._keys[name] = Move(Action(name), KEY_CHANCE)
+        return self._keys[name]
+
+    def click_on(self, piece: Piece, cell: int, grid: Grid, alike: int, keys: int) -> Move:
+        """The click on a piece that covers `cell`, among `alike` of its kind and some keys."""
+        if move := self._clicks.get(piece):
+            return move
+        colour, size = piece.kind
+        prior = CLICK_CHANCE / (1 + (keys > 2))
+        if not 2 < size <= LARGEST_BUTTON or min(piece.height, piece.width) == 1:
+            prior *= UNLIKELY
+        if alike > CROWD:
+            prior /= alike**0.5
+        if colour in self.winning_colours:
+            prior *= 2
+        row, col = divmod(cell, BOARD_SIZE)
+        ground = int(grid[(row + 1) % BOARD_SIZE, col])
+        if grid[int(piece.row), int(piece.col)] == colour:
+            row, col = int(piece.row), int(piece.col)
+        shared = self.tallies[colour, size > LARGEST_BUTTON], self.tallies[piece.kind, ground]
+        move = self._clicks[piece] = Move(click(row, col), prior, shared)
+        return move
+
+    def learn(self, move: Move, gone: frozenset[Piece], come: frozenset[Piece]) -> list[Kind]:
+        """Note what a move did, and return the kinds that it shifted."""
+        move.effects = dict([(gone, come), *move.effects.items()][:KEPT_EFFECTS]) | {gone: come}
+        shifts = find_shifts(gone, come) if len(gone) < SCENE_CHANGE else {}
+        move.shifts |= shifts
+        if move.action in ARROWS:
+            self._learn_avatar(move, shifts)
+        return list(shifts)
+
+    def _learn_avatar(self, move: Move, shifts: dict[Kind, Shift]) -> None:
+        """What follows one arrow is expected to follow the others, by as many cells."""
+        down, right = ARROWS[move.action]
+        followers = [
+            kind
+            for kind, (rows, cols) in shifts.items()
+            if rows * down + cols * right > 0 and rows * right == cols * down
+        ]
+        if not followers:
+            return
+        move.avatar = avatar = max(followers, key=lambda kind: (kind == move.avatar, kind.size))
+        stride = abs(sum(shifts[avatar]))
+        for name, (down, right) in ARROWS.items():
+            if (arrow := self.key(name)).avatar is None:
+                arrow.avatar = avatar
+                arrow.shifts.setdefault(avatar, (down * stride, right * stride))
+
+    def terrain(self, move: Move, grid: Grid, kinds: dict[Kind, list[Piece]]) -> Tally | None:
+        """How the avatar has fared, in any direction, on the colours that now lie in its way."""
+        if move.avatar is None or move.avatar not in kinds:
+            return None
+        shift = move.shifts[move.avatar]
+        ways = frozenset(_swept(grid, piece, shift) for piece in kinds[move.avatar][:2])
+        return self.tallies[move.avatar, ways]
+
+
+def _swept(grid: Grid, piece: Piece, shift: Shift) -> frozenset[int]:
+    """The colours that a piece would pass over, or none if it would leave the board."""
+    top = int(piece.row - (piece.height - 1) / 2 + min(shift[0], 0))
+    left = int(piece.col - (piece.width - 1) / 2 + min(shift[1], 0))
+    bottom, right = top + piece.height + int(abs(shift[0])), left + piece.width + int(abs(shift[1]))
+    if min(top, left) < 0 or max(bottom, right) > BOARD_SIZE:
+        return frozenset()
+    return frozenset(grid[top:bottom, left:right].tobytes())
