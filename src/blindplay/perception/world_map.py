@@ -1,0 +1,135 @@
+"""One level's board, stitched together from the views that scrolling has shown."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blindplay.core.steps import Grid, Mask, Step
+from blindplay.perception.grids import UNKNOWN, Point
+from blindplay.perception.scroll import overlap, scroll
+
+_RIM = 8  # fixed things this near the view's edge are panels; further in, the player's own piece
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class WorldMap:
+    """It can stand for its grid: `show(m)`, `text(m)`, `m[row, col]`."""
+
+    grid: Grid  # each cell as it was last seen; -1 where it never was
+    offset: Point  # where the present view's cell (0, 0) lies in the grid
+    overlay: Mask  # the cells of the view that stay put when it scrolls
+    scrolls: int
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.grid.shape
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.grid, dtype, copy=copy)
+
+    def __getitem__(self, position: Any) -> Any:
+        return self.grid[position]
+
+    def __repr__(self) -> str:
+        if not self.scrolls:
+            return "No scroll was seen in this level: the map is the present view."
+        return (
+            f"A {self.shape[0]}x{self.shape[1]} map from {self.scrolls} scrolls, in .grid "
+            f"(-1 is unseen). The present view starts at .offset = {self.offset}."
+        )
+
+
+def world_map(steps: Iterable[Step], *, ignore: Mask | None = None) -> WorldMap:
+    """The whole of a level that scrolls, as far as it has been seen.
+
+    Given steps of several levels, it maps the last. Panels that stay put are left out.
+    """
+    steps = list(steps)
+    if not steps or not all(isinstance(step, Step) for step in steps):
+        raise ValueError("world_map takes the steps played in a level, at least one")
+    steps = [step for step in steps if step.level == steps[-1].level]
+    views, scrolls = _views(steps, ignore)
+    overlay = _overlay(scrolls, steps[0].before.shape)
+    hidden = overlay if ignore is None or not scrolls else overlay | ignore
+    corners = np.array([corner for corner, _ in views])
+    corners -= corners.min(axis=0)
+    height, width = overlay.shape
+    grid = np.full(corners.max(axis=0) + overlay.shape, UNKNOWN, np.int8)
+    for (top, left), (_, view) in zip(corners.tolist(), views, strict=True):
+        window = grid[top : top + height, left : left + width]
+        np.copyto(window, view, where=~hidden)
+    np.copyto(window, view, where=_clear_of_rim(hidden))
+    return WorldMap(grid, (top, left), overlay, len(scrolls))
+
+
+def _views(
+    steps: Sequence[Step], ignore: Mask | None
+) -> tuple[list[tuple[Point, Grid]], list[tuple[Grid, Grid, Point]]]:
+    """Each view with its corner's place in the world, and each scroll with its two views."""
+    opening = steps[0].before
+    corner = (0, 0)
+    views = [(corner, opening)]
+    scrolls = []
+    for step in steps:
+        if step.action == "reset":
+            d_row, d_col = scroll(opening, step.after, ignore) or (0, 0)  # if steps began late
+            corner = (-d_row, -d_col)
+        elif step.outcome or step.effect != "board":
+            continue  # a level's last frame is often a flash or a fade
+        elif shift := _shift(step, ignore):
+            corner = (corner[0] - shift[0], corner[1] - shift[1])
+            scrolls.append((step.before, step.after, shift))
+        views.append((corner, step.after))
+    return views, scrolls
+
+
+def _shift(step: Step, ignore: Mask | None) -> Point | None:
+    """The step's scroll. One too long for its ends to overlap is followed through its frames."""
+    shift = scroll(step.before, step.after, ignore)
+    if shift or len(step.frames) == 1 or np.mean(step.before != step.after) < 0.05:
+        return shift
+    pairs = zip([step.before, *step.frames[:-1]], step.frames, strict=True)
+    d_row, d_col = np.sum([scroll(*pair, ignore) or (0, 0) for pair in pairs], axis=0).tolist()
+    return (d_row, d_col) if d_row or d_col else None
+
+
+def _overlay(scrolls: Sequence[tuple[Grid, Grid, Point]], shape: tuple[int, ...]) -> Mask:
+    """The cells that stay put where the scroll should have changed them, and their panels."""
+    from scipy import ndimage
+
+    stayed, went = np.zeros(shape, int), np.zeros(shape, int)
+    for before, after, shift in scrolls:
+        source, target = overlap(shape, shift)
+        agrees = after[target] == before[source]
+        carried, judged = np.zeros(shape, bool), np.zeros(shape, bool)
+        for cells in (source, target):  # a cell's content may leave with the scroll, or arrive
+            carried[cells] |= agrees
+            judged[cells] = True
+        stayed += (before == after) & judged & ~carried
+        went += (before != after) & carried
+    overlay = stayed > went
+    # The inside of a plain panel looks the same whether or not it scrolls. It is known by lying
+    # in a patch of one colour whose outline never moves.
+    for _, after, _ in scrolls[:1] + scrolls[-1:]:
+        for colour in np.unique(after[overlay]):
+            patches = ndimage.label(after == colour)[0].ravel()
+            fixed = np.bincount(patches, overlay.ravel()) > 4 * np.bincount(
+                patches, went.ravel() > 0
+            )
+            fixed[0] = False
+            overlay |= fixed[patches].reshape(shape)
+    filled: Mask = ndimage.binary_fill_holes(overlay)  # a panel's changing counters
+    return filled if filled.mean() < 0.5 else overlay  # unless the panel frames the whole view
+
+
+def _clear_of_rim(fixed: Mask) -> Mask:
+    """The fixed things that lie well inside the view."""
+    from scipy import ndimage
+
+    labels = ndimage.label(fixed, np.ones((3, 3)))[0]
+    rim = labels.copy()
+    rim[_RIM:-_RIM, _RIM:-_RIM] = 0
+    return fixed & ~np.isin(labels, rim)

@@ -1,0 +1,1 @@
+"""Searching over integer arrays in machine code. Only this package imports numba."""

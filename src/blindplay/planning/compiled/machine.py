@@ -1,0 +1,73 @@
+"""The few machine-level operations that the compiled search needs and numba lacks."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import carray, types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload_method, register_jitable
+
+# Nearly every step function starts with `state.copy()`, and malloc costs more than the rest of
+# it. Copies are cut from this arena instead, which is emptied before each call of player code.
+# Word 0 counts the words in use. Compiled code holds the GIL, so threads cannot share a call.
+_ARENA = np.zeros(8192, np.int64)
+_ARENA_ADDRESS = _ARENA.ctypes.data
+_ARENA_WORDS = len(_ARENA)
+ARENA_COPY = "copy_in_arena"  # the method that stands in for `.copy()`
+
+
+@intrinsic
+def _pointer(_: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], cgutils.voidptr_t)
+
+    return types.voidptr(types.intp), generate
+
+
+@intrinsic
+def prefetch(_: Any, address: Any) -> Any:
+    """Ask for the memory at an address, without waiting for it."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        pointer = builder.inttoptr(arguments[0], cgutils.voidptr_t)
+        builder.call(function, [pointer, word(0), word(3), word(1)])  # read, keep, data
+
+    return types.void(types.intp), generate
+
+
+@register_jitable(forceinline=True)
+def view(address: int, shape: Any, dtype: Any) -> Any:
+    """An array over memory that someone else owns, and so free of reference counting."""
+    return carray(_pointer(address), shape, dtype)
+
+
+@register_jitable(forceinline=True)
+def empty_arena() -> None:
+    view(_ARENA_ADDRESS, 1, np.int64)[0] = 1
+
+
+@overload_method(types.Array, ARENA_COPY, jit_options={"forceinline": True})
+def _copy_array(array: Any) -> Any:
+    def copy(array: Any) -> Any:
+        used = view(_ARENA_ADDRESS, 1, np.int64)
+        end = used[0] + (array.size * array.itemsize + 7) // 8
+        if end > _ARENA_WORDS:
+            result = np.empty(array.shape, array.dtype)
+        else:
+            result = view(_ARENA_ADDRESS + 8 * used[0], array.shape, array.dtype)
+            used[0] = end
+        for place, value in enumerate(array.flat):
+            result.flat[place] = value
+        return result
+
+    return copy
+
+
+@overload_method(types.List, ARENA_COPY)
+@overload_method(types.Set, ARENA_COPY)
+def _copy_container(container: Any) -> Any:
+    return lambda container: container.copy()

@@ -1,0 +1,110 @@
+"""Handing a player's function to numba, with the helpers and data that it uses."""
+
+import dis
+import linecache
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from types import CellType, CodeType, FunctionType
+from typing import Any
+
+import numba
+import numpy as np
+from numba.extending import is_jitted
+
+from blindplay.planning.compiled.machine import ARENA_COPY
+from blindplay.planning.compiled.tables import Table
+
+_LONGEST_TUPLE = 64  # numba is slow to compile longer ones
+
+
+class NotCompiled(Exception):
+    """The reason why a search must be run in plain Python."""
+
+
+class Translator:
+    """Makes compiled twins of Python values as they are now. The originals are left alone."""
+
+    def __init__(self) -> None:
+        self._functions: dict[Any, Any] = {}
+
+    def twin(self, value: Any) -> Any:
+        if is_jitted(value):  # it may have frozen older values of its globals
+            value = value.py_func
+        if isinstance(value, FunctionType) and not _is_library(value):
+            return self._functions.get(value) or self._function(value)
+        if isinstance(value, str):
+            return str(value)
+        if isinstance(value, dict):
+            return Table([self.twin(key) for key in value], self._sequence(list(value.values())))
+        if isinstance(value, set | frozenset):
+            return Table([self.twin(key) for key in value], None)
+        if type(value) in (list, tuple):
+            return self._sequence(value)
+        return value
+
+    def _sequence(self, items: Sequence[Any]) -> Any:
+        # Only tuples compare and test membership as Python's do, so they stay tuples.
+        if len(items) > _LONGEST_TUPLE or any(isinstance(item, list) for item in items):
+            cells = np.array(items, object)
+            numbers = all(isinstance(cell, int | np.integer | np.bool_) for cell in cells.flat)
+            if numbers and not isinstance(items[0], tuple):
+                return np.array(items)
+        return tuple(map(self.twin, items))
+
+    def _function(self, function: FunctionType) -> Any:
+        namespace: dict[str, Any] = {"__name__": __name__}
+        originals = function.__closure__ or ()
+        cells = tuple(CellType() for _ in originals)
+        code = _with_arena_copies(function.__code__)
+        copy = FunctionType(code, namespace, function.__name__, self._defaults(function), cells)
+        # Unchecked, a wrong index would read rubbish or end the player's whole session.
+        compiled = numba.njit(copy, boundscheck=True, forceinline=True, no_cfunc_wrapper=True)
+        self._functions[function] = compiled  # before its helpers, which may call it back
+        for name in set(_global_names(code)) & function.__globals__.keys():
+            namespace[name] = self.twin(function.__globals__[name])
+        for cell, original in zip(cells, originals, strict=True):
+            cell.cell_contents = self.twin(original.cell_contents)
+        return compiled
+
+    def _defaults(self, function: FunctionType) -> tuple[Any, ...] | None:
+        return function.__defaults__ and tuple(map(self.twin, function.__defaults__))
+
+
+def _is_library(function: FunctionType) -> bool:
+    """Whether numba has its own version of the function, or else none is wanted."""
+    return (function.__module__ or "").partition(".")[0] in ("numpy", "numba", "scipy", "copy")
+
+
+def _global_names(code: CodeType) -> Iterator[str]:
+    for instruction in dis.get_instructions(code):
+        if instruction.opname == "LOAD_GLOBAL":
+            yield instruction.argval
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _global_names(constant)
+
+
+def _with_arena_copies(code: CodeType) -> CodeType:
+    """The code with `.copy()` renamed, provided that it is only called on local variables."""
+    for owner, use in pairwise(dis.get_instructions(code)):
+        if use.opcode in dis.hasname and use.argval == "copy":
+            local = owner.opname.startswith(("LOAD_FAST", "LOAD_DEREF"))
+            if not (local and use.opname == "LOAD_ATTR"):
+                return code
+    return code.replace(co_names=tuple(ARENA_COPY if n == "copy" else n for n in code.co_names))
+
+
+def explain(error: Exception) -> str:
+    """numba's page of complaint as one line: the cause, and the player's line that has it."""
+    message = re.sub(r"\x1b\[[\d;]*m", "", str(error)).replace(ARENA_COPY, "copy")
+    lines = [line.strip() for line in message.splitlines()]
+    lines = [line for line in lines if line and not line.startswith("Failed in ")] or [repr(error)]
+    cause = f"{lines[0]} {lines[1]}" if lines[0].endswith(":") and lines[1:] else lines[0]
+    cause = re.sub(r"No implementation of function .* found for signature: >>> ", "no ", cause)
+    cause = re.sub(r"dict_or_set_\w+", "a read-only dict or set", cause)
+    for file, number in re.findall(r'File "(.+?)", line (\d+)', message):
+        source = linecache.getline(file, int(number)).strip()
+        if source and not re.search(r"(numba|compiled)/[\w/]+\.py$", file):
+            return f"numba cannot compile `{source:.100}` (line {number}): {cause:.200}"
+    return f"numba says: {cause:.200}"
