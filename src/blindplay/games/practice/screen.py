@@ -52,6 +52,7 @@ class Screen:
         return frame
 
     def cell_at(self, row: int, col: int) -> Cell:
+        """The cell under a pixel. No family that takes clicks scrolls."""
         return (row - self._top) // self._tile, (col - self._left) // self._tile
 
     def centre_of(self, cell: Cell) -> tuple[int, int]:

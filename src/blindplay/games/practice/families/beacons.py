@@ -4,7 +4,6 @@ The energy gauge is a decoy: it looks like progress and can be filled, which win
 """
 
 from dataclasses import dataclass
-from functools import partial
 from random import Random
 from typing import NamedTuple
 
@@ -71,7 +70,7 @@ def lay_out(
 
 
 def _stage(lengths: range, **layout: int) -> Stage:
-    return Stage(partial(lay_out, **layout), lengths)
+    return Stage(lambda rng: lay_out(rng, **layout), lengths)
 
 
 BEACONS = Family(

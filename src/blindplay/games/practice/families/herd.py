@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from random import Random
 from typing import NamedTuple
 
@@ -77,7 +77,7 @@ def lay_out(
         ]
         pads.append(pad)
         cells.append(rng.choice(starts))
-        ground[cells[-1]] = "taken"
+        ground[cells[-1]] = "taken"  # for now, so that nothing is scattered under a piece
     scatter(rng, ground, "wall", walls)
     for gate in range(gates):
         scatter(rng, ground, f"gate{gate % 2}")
@@ -86,7 +86,7 @@ def lay_out(
 
 
 def _stage(marks: str, lengths: range, **layout: int) -> Stage:
-    return Stage(partial(lay_out, marks=marks.split(), **layout), lengths)
+    return Stage(lambda rng: lay_out(rng, marks=marks.split(), **layout), lengths)
 
 
 HERD = Family(

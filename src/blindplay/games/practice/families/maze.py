@@ -103,7 +103,7 @@ def lay_out_mini(rng: Random, walls: int = 0) -> Maze:
     ground = room(3, 3)
     scatter(rng, ground, "exit")
     scatter(rng, ground, "wall", walls)
-    return Maze(ground, State(*scatter(rng, ground, "floor")), {}, {}, {})
+    return Maze(ground, State(scatter(rng, ground, "floor")[0]), {}, {}, {})
 
 
 MAZE = Family(
