@@ -52,6 +52,10 @@ class TimerBar:
         estimates = (gauge.actions_left(grid) for gauge in self._gauges)
         return min((left for left in estimates if left is not None), default=None)
 
+    def is_running_out(self, grid: Grid) -> bool:
+        """Whether a bar is within about one tick of its end."""
+        return any(gauge.is_running_out(grid) for gauge in self._gauges)
+
     def state_key(self, grid: Grid) -> bytes:
         """A board's identity, with the bar left out."""
         return (grid * ~self.mask).tobytes()

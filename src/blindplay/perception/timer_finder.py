@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from blindplay.core.actions import BOARD_SIZE
 from blindplay.core.steps import Grid, Mask, Step
 from blindplay.perception.timer_gauge import Gauge
-from blindplay.perception.timer_ticks import Lane, Tick, find_ticks
+from blindplay.perception.timer_ticks import NEAR_EDGE, Lane, Tick, find_ticks
 
-NEAR_EDGE = 3  # lanes
 MIN_LENGTH = 8  # cells
 MIN_TICKS = 4  # that a bar must have room for
 EVIDENT_NEAR_EDGE = 12  # the length at which one tick is enough
@@ -74,14 +73,14 @@ class BarFinder:
         span = self._span(tick, step, heading, gap=0)
         if len(span) < max(length, MIN_TICKS * (tick.stop - tick.start)):
             return None
+        if _slid(tick, step):
+            return None
         if _stands_out(tick, span, step.before):
-            if _slid(tick, step) or (not near_edge and _is_play(tick, step)):
-                return None
+            evident = near_edge or not _may_be_play(tick, step)
         else:
-            from_corner = tick.margin == 0 and span[0] in (0, BOARD_SIZE - 1)
-            if not (known or from_corner) or _is_play(tick, step):
-                return None
-        return _gauge(tick, span, set())
+            whole_edge = tick.margin == 0 and len(span) == BOARD_SIZE
+            evident = bool(known or whole_edge) and not _may_be_play(tick, step)
+        return _gauge(tick, span, set()) if evident else None
 
     def _extend_trail(self, tick: Tick, step: Step) -> _Trail:
         key = (tick.lane, tick.old, tick.new)
@@ -93,7 +92,7 @@ class BarFinder:
             if (
                 0 <= gap <= MAX_GAP
                 and (trail.heading, trail.gap) in ((0, 0), (heading, gap))
-                and tick.lane.of(step.after)[last.start] == tick.new
+                and tick.lane.of(step.before)[last.start] == tick.new
             ):
                 trail.last, trail.heading, trail.gap = tick, heading, gap
                 trail.actions.append(step.action)
@@ -150,7 +149,8 @@ def _is_clicked(tick: Tick, step: Step) -> bool:
     return step.action.position is not None and tick.is_near(step.action.position)
 
 
-def _is_play(tick: Tick, step: Step) -> bool:
-    """Whether a click on the spot, or a thing of the same size that jumped, explains the patch."""
-    vacated = np.count_nonzero((step.before == tick.new) & (step.after == tick.old))
-    return _is_clicked(tick, step) or vacated == len(tick.band) * (tick.stop - tick.start)
+def _may_be_play(tick: Tick, step: Step) -> bool:
+    """Whether a click on the spot, or a thing that came from elsewhere, may explain the patch."""
+    return _is_clicked(tick, step) or bool(
+        ((step.before == tick.new) & (step.after != tick.new)).any()
+    )

@@ -52,6 +52,12 @@ class Gauge:
             return None
         return round(self.cells_left(grid) * self._actions_to_last_tick / self._cells_ticked)
 
+    def is_running_out(self, grid: Grid) -> bool:
+        # One cell of slack, as ticks differ by rounding.
+        return (
+            self._ticks > 1 and self.cells_left(grid) <= self._cells_ticked / (self._ticks - 1) + 1
+        )
+
     def forget_pace(self) -> None:
         self._actions = self._ticks = self._cells_ticked = 0
 

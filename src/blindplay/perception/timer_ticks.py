@@ -11,12 +11,16 @@ from blindplay.core.steps import Grid, Mask
 
 MAX_THICKNESS = 2
 MAX_TICK = 16  # cells along the bar
-MAX_PATCHES = 32  # more than this is a scroll or a new scene, and not worth the search
+NEAR_EDGE = 3  # lanes
+BUSY = 10  # among more patches than this, only those near an edge are examined
 
 # Patches are sought in a flat copy with a blank margin, where a neighbour is a fixed offset away.
 _WIDTH = BOARD_SIZE + 2
 _FIRST = _WIDTH + 1
 _CELLS = BOARD_SIZE * _WIDTH
+_INNER = slice(NEAR_EDGE + 1, BOARD_SIZE - NEAR_EDGE - MAX_THICKNESS)
+_RIM = np.ones((BOARD_SIZE, _WIDTH), bool)
+_RIM[_INNER, _INNER] = False
 
 
 class Lane(NamedTuple):
@@ -72,8 +76,8 @@ def _lone_patches(changed: Mask) -> Iterator[tuple[range, range]]:
     flat = padded.ravel()
     above, left = flat[1 : 1 + _CELLS], flat[_WIDTH : _WIDTH + _CELLS]
     corners = (flat[_FIRST : _FIRST + _CELLS] > (above | left)).nonzero()[0]
-    if len(corners) > MAX_PATCHES:
-        return
+    if len(corners) > BUSY:
+        corners = corners[_RIM.take(corners)]
     cells = flat.tobytes()
     for corner in corners.tolist():
         at = corner + _FIRST
