@@ -128,14 +128,14 @@ class Kernel:
         while True:
             match guest.line.receive(TICK_SECONDS):
                 case None:
-                    pass
+                    watch.tick()
                 case ("ask", dict(request)):
                     began = time.monotonic()
                     reply = self._answer(request)
-                    watch.excuse(time.monotonic() - began - TOLL_SECONDS)
+                    watch.excuse(max(time.monotonic() - began - TOLL_SECONDS, 0))
+                    watch.tick()  # first, so that an overdue guest knows before it asks again
                     guest.line.send(reply)
                 case ("done", ending) if ending in _GUEST_ENDINGS:
                     return watch.stopped_for if ending == "interrupted" else str(ending)
                 case _:
                     raise Garbled
-            watch.tick()

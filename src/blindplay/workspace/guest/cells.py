@@ -24,13 +24,9 @@ _RESERVE_BYTES = 16 * 2**20
 class Interrupted(BaseException):
     """The call's time is up. Not an Exception, so that `except Exception` lets it through."""
 
-    def __str__(self) -> str:
-        return "the call was stopped here"
-
 
 class NoInput(BaseException):
-    def __str__(self) -> str:
-        return "the call was stopped here"
+    """Ends the call, where an EOFError might only make a loop ask again."""
 
 
 class _Main:
@@ -71,7 +67,7 @@ class Cells:
         except BaseException as error:
             ending = _ending_of(error)
             self._restore()
-            print(describe(error, self._files), end="")
+            print(describe(error, self._files))
         with contextlib.suppress(Exception):
             sys.stdout.flush()  # the player may have put a buffered stream in its place
         self._api.after_call()

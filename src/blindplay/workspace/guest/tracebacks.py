@@ -4,52 +4,58 @@ import errno
 import linecache
 import traceback
 from pathlib import Path
+from types import FrameType
 
 CELL_PREFIX = "<call "
 MAX_FRAMES = 6
 MAX_MESSAGE_CHARACTERS = 2000
 
+_NO_WAY_OUT = (
+    "The sandbox has no network, and allows no links, signals or new processes "
+    "(subprocess, multiprocessing)."
+)
 _WALLS = {
-    errno.EPERM: "The sandbox has no network, and allows no links, signals or new processes "
-    "(subprocess, multiprocessing).",
+    errno.EPERM: _NO_WAY_OUT,
     errno.EACCES: "Your working folder is the only place for your files.",
     errno.EROFS: "Your working folder is the only place for your files.",
     errno.EFBIG: "That file has reached the disk limit. Delete it to make room.",
 }
+# These fail earlier, on some missing file or name, which would mislead.
+_WALLED_MODULES = ("multiprocessing", "socket", "urllib")
 
 
 def describe(error: BaseException, files: Path) -> str:
-    frames = _own_frames(error, files)
-    if len(frames) > MAX_FRAMES:
-        half = MAX_FRAMES // 2
-        frames[half:-half] = [f"  ... {len(frames) - MAX_FRAMES} more frames ...\n"]
-    heading = "Traceback (most recent call last):\n" if frames else ""
-    return heading + "".join(frames) + _message(error)
+    places = (CELL_PREFIX, f"{files}/")
+    frames = list(traceback.walk_tb(error.__traceback__))
+    own = [(frame, line) for frame, line in frames if frame.f_code.co_filename.startswith(places)]
+    skipped, half = len(own) - MAX_FRAMES, MAX_FRAMES // 2
+    lines = [_frame(*each, files) for each in (own[:half] + own[-half:] if skipped > 0 else own)]
+    if skipped > 0:
+        lines.insert(half, f"  ... {skipped} more frames ...")
+    if lines:
+        lines.insert(0, "Traceback (most recent call last):")
+    lines.append(_message(error))
+    if isinstance(error, OSError) and frames:
+        module = str(frames[-1][0].f_globals.get("__name__")).partition(".")[0]
+        lines.append(_NO_WAY_OUT if module in _WALLED_MODULES else _WALLS.get(error.errno or 0, ""))
+    return "\n".join(filter(None, lines))
 
 
-def _own_frames(error: BaseException, files: Path) -> list[str]:
-    frames = []
-    for frame, line_number in traceback.walk_tb(error.__traceback__):
-        filename, function = frame.f_code.co_filename, frame.f_code.co_name
-        name = filename.removeprefix(f"{files}/")
-        if name == filename and not name.startswith(CELL_PREFIX):
-            continue
-        linecache.checkcache(filename)
-        source = linecache.getline(filename, line_number or 0).strip()
-        within = "" if function == "<module>" else f", in {function}"
-        frames.append(f"  {name}, line {line_number}{within}\n    {source[:200]}\n")
-    return frames
+def _frame(frame: FrameType, line: int, files: Path) -> str:
+    filename, function = frame.f_code.co_filename, frame.f_code.co_name
+    linecache.checkcache(filename)
+    source = linecache.getline(filename, line or 0).strip()
+    within = "" if function == "<module>" else f", in {function}"
+    return f"  {filename.removeprefix(f'{files}/')}, line {line}{within}\n    {source[:200]}"
 
 
 def _message(error: BaseException) -> str:
     # Given the traceback, Python adds its "Did you mean" to a mistyped name.
     summary = traceback.TracebackException.from_exception(error, limit=0)
-    message = "".join(summary.format_exception_only())
+    message = "".join(summary.format_exception_only()).rstrip()
     # Where our own errors are defined is of no use to the player.
     if type(error).__module__.startswith("blindplay."):
         message = message.removeprefix(f"{type(error).__module__}.")
     if len(message) > MAX_MESSAGE_CHARACTERS:
-        message = message[:MAX_MESSAGE_CHARACTERS] + "...\n"
-    if isinstance(error, OSError) and error.errno in _WALLS:
-        message += _WALLS[error.errno] + "\n"
+        return message[:MAX_MESSAGE_CHARACTERS] + "..."
     return message

@@ -85,7 +85,7 @@ class Line:
         try:
             if self.sender is None and sys.platform == "linux":
                 data, extras, _, _ = self._channel.recvmsg(_CHUNK, _EXTRAS_BYTES)
-                self.sender = _CREDENTIALS.unpack(extras[0][2])[0] if data else None
+                self.sender = _CREDENTIALS.unpack(extras[0][2])[0] if extras else None
             else:
                 data = self._channel.recv(_CHUNK)
         except ConnectionError as error:

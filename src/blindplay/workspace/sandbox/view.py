@@ -4,7 +4,6 @@ import functools
 import importlib.util
 import site
 import sys
-import sysconfig
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,7 +57,7 @@ def import_roots() -> list[Path]:
 @functools.cache
 def _installation() -> tuple[frozenset[Path], frozenset[Path]]:
     """What Python needs in order to run, and what may lie inside that but is not the player's."""
-    libraries = [*SYSTEM_LIBRARIES, PYTHON_LIBRARIES, Path(sysconfig.get_path("stdlib"))]
+    libraries = [*SYSTEM_LIBRARIES, PYTHON_LIBRARIES, Path(sys.base_prefix, sys.platlibdir)]
     needed = [PYTHON, *libraries, *map(Path, _SYSTEM_FILES)]
     needed += [_BLINDPLAY / part for part in _OUR_PARTS]
     for folder in _package_folders():

@@ -28,7 +28,9 @@ class Watch:
 
     def excuse(self, seconds: float) -> None:
         """Takes time that was not the player's off the clock."""
-        self._interrupt_at += max(seconds, 0)
+        self._interrupt_at += seconds
+        if self._kill_at is not None:
+            self._kill_at += seconds
 
     def tick(self) -> None:
         """Cheap to call often: it looks only once a tick."""
