@@ -8,6 +8,7 @@ import importlib.util
 import os
 import select
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -213,6 +214,8 @@ def test_no_socket_can_be_reached(kernel, unisolated, tmp_path_factory, kind, pl
     ],
 )
 def test_another_process_cannot_be_touched(kernel, unisolated, bystander, attempt):
+    if "pidfd" in attempt and not hasattr(signal, "pidfd_send_signal"):
+        pytest.skip("this Python was built without pidfd")
     code = attempt.format(pid=bystander.pid)
     assert_refused(kernel, code)
     assert bystander.poll() is None

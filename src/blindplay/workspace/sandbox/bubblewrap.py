@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from blindplay.workspace.sandbox.view import DEVICES, SYSTEM_LIBRARIES, View
+from blindplay.workspace.sandbox.view import DEVICES, PYTHON, SYSTEM_LIBRARIES, View
 
 
 def command_prefix(view: View, files: Path) -> list[str]:
@@ -25,6 +25,8 @@ def command_prefix(view: View, files: Path) -> list[str]:
     for link in SYSTEM_LIBRARIES:
         if link.is_symlink():
             words += ["--symlink", link.resolve(), link]
+    # There is no real /proc, but by this link a relocatable Python finds its own libraries.
+    words += ["--symlink", PYTHON, "/proc/self/exe"]
     for device in DEVICES:
         words += ["--dev-bind", device, device]
     # These live in memory: left writable, they would be a way round both caps.

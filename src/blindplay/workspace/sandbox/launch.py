@@ -26,7 +26,7 @@ def environment(temporary: Path) -> dict[str, str]:
     return {
         "HOME": str(temporary),
         "TMPDIR": str(temporary),
-        # Without /proc, a relocatable Python cannot find the libraries next to itself.
+        # Some Pythons, such as a cluster's modules, find libpython only through this.
         "LD_LIBRARY_PATH": str(PYTHON_LIBRARIES),
         "MALLOC_ARENA_MAX": "1",  # each further arena would take 64 MB of the memory cap
         "PYTHONBREAKPOINT": "0",
