@@ -1,6 +1,6 @@
 """The recorded model runs that benchmarks and tests replay on the public games.
 
-The games' folder is named by ENVIRONMENTS_DIR, and the data's by BLINDPLAY_DATA_DIR.
+The games' folder is named by ENVIRONMENTS_DIR, and the data's by MEASURING_DATA_DIR.
 """
 
 import json
@@ -14,7 +14,7 @@ from blindplay.core.steps import Observation, Step, advance, first_observation
 from blindplay.games.catalogue import find_games
 from blindplay.games.engine import Engine
 
-DATA_DIR = Path(os.environ.get("BLINDPLAY_DATA_DIR", Path(__file__).parents[2] / "shared/data"))
+DATA_DIR = Path(os.environ.get("MEASURING_DATA_DIR", Path(__file__).parents[2] / "shared/data"))
 
 
 def games_dir() -> Path:

@@ -27,5 +27,5 @@ def public_games(_no_user_settings, monkeypatch):
 @pytest.fixture
 def shared_data():
     if not DATA_DIR.is_dir():
-        pytest.skip("the measuring data is absent: set BLINDPLAY_DATA_DIR")
+        pytest.skip("the measuring data is absent: set MEASURING_DATA_DIR")
     return DATA_DIR

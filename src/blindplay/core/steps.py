@@ -1,7 +1,7 @@
 """What a player sees: the present observation, and the steps that led to it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -80,6 +80,9 @@ class Step:
     effect: Effect
     outcome: Outcome | None
     next_level: Grid | None = None
+
+    def with_effect(self, effect: Effect) -> "Step":
+        return self if effect == self.effect else replace(self, effect=effect)
 
     def __repr__(self) -> str:
         outcome = f", outcome={self.outcome!r}" if self.outcome else ""

@@ -26,6 +26,13 @@ class _Answered(BaseEvent, frozen=True):
         grids = frames.unpack(self.frames)
         return Response(grids, self.state, self.levels_completed, self.levels, self.available)
 
+    def matches(self, response: Response) -> bool:
+        """Whether a replay gave this very response."""
+        return (
+            (self.state, self.levels_completed, self.levels, self.available)
+            == (response.state, response.levels_completed, response.levels, response.available)
+        ) and frames.unpack(self.frames).tobytes() == response.frames.tobytes()
+
 
 class Started(_Answered, frozen=True):
     """The opening reset, which is free."""

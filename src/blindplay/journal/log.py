@@ -1,31 +1,45 @@
 """One game's journal: a folder with an append-only file of events."""
 
 import hashlib
+import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Self
 
+from filelock import FileLock, Timeout
 from pydantic import Field, TypeAdapter, ValidationError
 
 from blindplay.core.actions import Action
-from blindplay.core.errors import UserError, first_problem
+from blindplay.core.errors import RunError, UserError, first_problem
 from blindplay.core.steps import Observation, Step, advance, first_observation
 from blindplay.journal.game_events import Acted, GameEvent, Started
-from blindplay.journal.model_events import ModelEvent
+from blindplay.journal.model_events import ModelEvent, Replied
 from blindplay.journal.workspace_events import WorkspaceEvent
 
 type Event = GameEvent | WorkspaceEvent | ModelEvent
 
 _EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+_LOCK_WAIT = 5  # seconds: the workers of a killed run take a moment to follow it
 
 
 class Damaged(UserError):
     """A whole line of a journal that is not an event."""
 
 
+class WriteFailed(RunError):
+    """The journal cannot be written, so nothing more may be played."""
+
+
 def parse_event(line: bytes) -> Event:
     return _EVENT.validate_json(line)
+
+
+def _event_or_none(line: bytes) -> Event | None:
+    try:
+        return parse_event(line)
+    except ValidationError:
+        return None
 
 
 @dataclass(frozen=True)
@@ -61,27 +75,84 @@ class GameLog:
                         raise Damaged(f"{self.path}, line {number}: {problem}") from None
 
 
+class Tail:
+    """Reads a journal as it grows."""
+
+    def __init__(self, log: GameLog) -> None:
+        self._path = log.path
+        self._offset = 0
+
+    def new_events(self) -> Iterator[Event]:
+        if not self._path.exists() or self._path.stat().st_size <= self._offset:
+            return
+        with self._path.open("rb") as lines:
+            lines.seek(self._offset)
+            for line in lines:
+                if not line.endswith(b"\n"):
+                    return
+                self._offset += len(line)
+                if event := _event_or_none(line):
+                    yield event
+
+
 class Writer:
-    """Appends to a game's journal. An event has reached the system when `append` returns."""
+    """The only writer of a game's journal. An event has left the process when `append` returns."""
 
     def __init__(self, log: GameLog) -> None:
         self.log = log
         log.folder.mkdir(parents=True, exist_ok=True)
-        self._file = log.path.open("ab")
+        self._lock = FileLock(log.folder / "writer.lock", thread_local=False)
+        try:
+            self._lock.acquire(timeout=_LOCK_WAIT)
+        except Timeout:
+            raise UserError(f"another process is playing {log.folder}") from None
+        self._failure: WriteFailed | None = None
+        self._file = log.path.open("a+b", buffering=0)
+        self._mend_last_line()
 
     def append(self, event: Event) -> None:
-        self._file.write(event.model_dump_json().encode() + b"\n")
-        self._file.flush()
+        if self._failure:  # a line after a torn one would turn a crash into damage
+            raise self._failure
+        line = event.model_dump_json().encode() + b"\n"
+        try:
+            while line:
+                line = line[self._file.write(line) :]
+            if isinstance(event, Replied):
+                os.fsync(self._file.fileno())  # it was paid for, so it must outlive a power cut
+        except OSError as error:
+            raise self._failed(error) from None
 
     def save_picture(self, png: bytes) -> str:
         """Store a picture under a name made from its content, and return the name."""
         path = self.log.pictures / f"{hashlib.sha256(png).hexdigest()[:16]}.png"
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(png)
+        try:
+            if not path.exists():
+                path.parent.mkdir(exist_ok=True)
+                draft = path.with_suffix(".new")
+                draft.write_bytes(png)
+                draft.replace(path)
+        except OSError as error:
+            raise self._failed(error) from None
         return path.name
 
     def close(self) -> None:
         self._file.close()
+        self._lock.release()
+
+    def _failed(self, error: OSError) -> WriteFailed:
+        self._failure = WriteFailed(
+            f"cannot write to {self.log.folder}: {error.strerror}. "
+            "Mend that, then `blindplay resume` the run"
+        )
+        return self._failure
+
+    def _mend_last_line(self) -> None:
+        stored = self.log.path.read_bytes()
+        if last := stored[stored.rfind(b"\n") + 1 :]:
+            if _event_or_none(last):
+                self._file.write(b"\n")
+            else:
+                self._file.truncate(len(stored) - len(last))
 
     def __enter__(self) -> Self:
         return self
@@ -98,4 +169,4 @@ def steps(events: Iterable[Event]) -> Iterator[tuple[Step, Observation]]:
             obs = first_observation(event.response())
         elif isinstance(event, Acted) and obs is not None:
             step, obs = advance(obs, Action(event.action), event.response())
-            yield replace(step, effect=event.effect), obs
+            yield step.with_effect(event.effect), obs

@@ -2,13 +2,16 @@
 
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, ValidationError
 
 from blindplay.core.errors import UserError, first_problem
@@ -18,6 +21,10 @@ FORMAT = 1
 INFO_FILE = "run.json"
 
 
+class RunBusy(UserError):
+    """Another process holds the run."""
+
+
 class Entry(BaseModel, frozen=True):
     """One play of one game."""
 
@@ -25,6 +32,11 @@ class Entry(BaseModel, frozen=True):
     game_id: str
     seed: int
     pass_number: int = 1
+
+    @classmethod
+    def numbered(cls, place: int, game_id: str, seed: int, pass_number: int = 1) -> Self:
+        key = f"{place:03}-{re.sub(r'[^A-Za-z0-9-]', '_', game_id)[:60]}"
+        return cls(key=key, game_id=game_id, seed=seed, pass_number=pass_number)
 
 
 class RunInfo(BaseModel, frozen=True):
@@ -41,14 +53,19 @@ def plan_entries(game_ids: Sequence[str], seed: int, passes: int = 1) -> tuple[E
     """Every game once a pass. Each pass takes the next seed."""
     plays = [(game_id, number) for number in range(passes) for game_id in game_ids]
     return tuple(
-        Entry(
-            key=f"{place:03}-{re.sub(r'[^A-Za-z0-9-]', '_', game_id)[:60]}",
-            game_id=game_id,
-            seed=seed + number,
-            pass_number=number + 1,
-        )
+        Entry.numbered(place, game_id, seed + number, number + 1)
         for place, (game_id, number) in enumerate(plays, start=1)
     )
+
+
+def fresh_path(parent: Path = Path("runs")) -> Path:
+    """A folder name for a new run, which sorts by time."""
+    return parent / f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+
+
+def check_unused(path: Path) -> None:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise UserError(f"{path} is already in use; choose a new folder with --out")
 
 
 @dataclass(frozen=True)
@@ -58,16 +75,8 @@ class Run:
 
     @classmethod
     def create(cls, path: Path, info: RunInfo) -> Self:
-        if path.exists() and (not path.is_dir() or any(path.iterdir())):
-            raise UserError(f"{path} is already in use; choose a new folder with --out")
-        try:
-            path.mkdir(parents=True, exist_ok=True)
-            draft = path / f"{INFO_FILE}.new"
-            draft.write_text(info.model_dump_json(indent=2) + "\n", encoding="utf-8")
-            draft.replace(path / INFO_FILE)
-        except OSError as error:
-            raise UserError(f"cannot write the run to {path}: {error.strerror}") from None
-        return cls(path, info)
+        check_unused(path)
+        return cls(path, info)._saved()
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -87,5 +96,30 @@ class Run:
         except ValueError as error:
             raise UserError(f"{file} is damaged: {error}") from None
 
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Hold the run against other writers. The claim ends with the process, however it dies."""
+        try:
+            lock = FileLock(self.path / "run.lock").acquire(blocking=False)
+        except Timeout:
+            raise RunBusy(f"another process is playing {self.path}") from None
+        with lock:
+            yield
+
     def log(self, entry: Entry) -> GameLog:
         return GameLog(self.path / "games" / entry.key)
+
+    def with_game(self, entry: Entry) -> Self:
+        """The run with one more game, for a player who chooses games as it goes."""
+        info = self.info.model_copy(update={"games": (*self.info.games, entry)})
+        return replace(self, info=info)._saved()
+
+    def _saved(self) -> Self:
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            draft = self.path / f"{INFO_FILE}.new"
+            draft.write_text(self.info.model_dump_json(indent=2) + "\n", encoding="utf-8")
+            draft.replace(self.path / INFO_FILE)
+        except OSError as error:
+            raise UserError(f"cannot write the run to {self.path}: {error.strerror}") from None
+        return self

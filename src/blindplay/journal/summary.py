@@ -32,9 +32,11 @@ class Summary:
     def add(self, event: Event) -> None:
         match event:
             case Acted():
-                self.count_action(event.levels_completed)
+                self._count_action(event.levels_completed)
+                self.stop_reason = "win" if event.state == "won" else "unfinished"
             case Started():
                 self.level_actions = [0] * event.levels
+                self.levels_completed = event.levels_completed
                 self.baselines, self.baseline_source = event.baselines, event.baseline_source
             case Replied(usage=usage):
                 self.input_tokens += usage.input_tokens
@@ -47,7 +49,7 @@ class Summary:
             case Resumed():
                 self.stop_reason, self.detail = "unfinished", ""
 
-    def count_action(self, levels_completed: int) -> None:
+    def _count_action(self, levels_completed: int) -> None:
         """Charge an action to the level that it was played on."""
         self.level_actions += [0] * (self.levels_completed + 1 - len(self.level_actions))
         self.level_actions[self.levels_completed] += 1

@@ -10,6 +10,7 @@ class Budget(BaseModel, frozen=True, extra="forbid"):
 
     max_actions: PositiveInt = 2000
     max_tokens: PositiveInt | None = None
+    max_cost: PositiveFloat | None = None  # US dollars
     max_seconds: PositiveFloat | None = None
 
     def exceeded(self, spent: Summary, seconds: float) -> str | None:
@@ -17,6 +18,8 @@ class Budget(BaseModel, frozen=True, extra="forbid"):
             return "max_actions"
         if self.max_tokens is not None and spent.tokens >= self.max_tokens:
             return "max_tokens"
+        if self.max_cost is not None and (spent.cost or 0) >= self.max_cost:
+            return "max_cost"
         if self.max_seconds is not None and seconds >= self.max_seconds:
             return "max_seconds"
         return None

@@ -1,24 +1,34 @@
-"""One game being played. Every action of every player goes through `Session.act`."""
+"""One game being played. Every action of every player goes through `Session.play`."""
 
 import time
-from collections.abc import Callable
-from dataclasses import replace
+from collections import deque
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from blindplay.core.actions import Action
 from blindplay.core.errors import Refused, RunError, Stop
-from blindplay.core.steps import Observation, Step, advance, first_observation
+from blindplay.core.steps import Observation, Response, Step, advance, first_observation
 from blindplay.games.engine import Engine
-from blindplay.journal.game_events import Acted, Started, response_fields
+from blindplay.journal.game_events import Acted, Resumed, Started, response_fields
 from blindplay.journal.log import Event, Writer
 from blindplay.journal.run import Entry
-from blindplay.journal.summary import Summary
+from blindplay.journal.summary import summarise
 from blindplay.perception.timer import TimerBar
 from blindplay.session.budget import Budget
 from blindplay.session.guard import refusal
 
 
+class Diverged(Refused):
+    """A resumed player chose another action than the one on record."""
+
+
 class Session:
-    """What an agent is given. `obs`, `history`, `seed` and `act` are public; the rest is not."""
+    """What an agent is given. `obs`, `history`, `seed` and `act` are public; the rest is not.
+
+    On a journal that already has events, the session starts again from the game's first board
+    with the recorded actions in `backlog`. Playing those costs nothing and records nothing, so
+    an agent, or a call that was cut off, can retrace its steps and rebuild what it knew.
+    """
 
     def __init__(
         self,
@@ -37,37 +47,59 @@ class Session:
         self.budget = budget
         self._engine = engine
         self._halted = halted
-        self._spent = Summary(entry.game_id, entry.seed)
-        self._began = time.monotonic()
-        opening = response_fields(engine.opening)
-        if baselines := engine.baselines:
-            opening |= {"baselines": baselines.actions, "baseline_source": baselines.source}
-        self.record(Started.model_validate(opening))
+        recorded = list(journal.log.events())
+        opening = next((event for event in recorded if isinstance(event, Started)), None)
+        self.resumed = opening is not None
+        self.backlog = deque(event for event in recorded if isinstance(event, Acted))
+        self.spent = summarise(entry, recorded)
+        self._began = time.monotonic() - _seconds_played(recorded)
+        if opening:
+            self._confirm(opening, engine.opening)
+        self.record(Resumed() if opening else _started(engine))
 
     def act(self, action: str) -> Step:
         """Play one action. Raises `Refused` if it is illegal, and `Stop` once play is over."""
         self.check()
-        action = Action(action)
+        return self.play(Action(action))
+
+    def play(self, action: Action) -> Step:
+        """`act`, for a caller that has just asked for the stop reason itself."""
         if reason := refusal(self.obs, action):
             raise Refused(reason)
+        if self.backlog and action != self.backlog[0].action:
+            raise Diverged(f"before the restart, the next action was {self.backlog[0].action}")
         response = self._engine.send(action)
         if response.levels_completed < self.obs.levels_completed:
             raise RunError(f"the game went back to an earlier level after {action}")
-        step, self.obs = advance(self.obs, action, response)
-        effect = self.timer.observe(step)
-        if effect != step.effect:
-            step = replace(step, effect=effect)
+        step, obs = advance(self.obs, action, response)
+        step = step.with_effect(self.timer.observe(step))
+        if self.backlog:
+            self._confirm(self.backlog.popleft(), response)
+        else:
+            fields = response_fields(response) | {"action": action, "effect": step.effect}
+            self.record(Acted.model_validate(fields))
+        self.obs = obs
         self.history.append(step)
-        fields = response_fields(response) | {"action": action, "effect": effect}
-        self.record(Acted.model_validate(fields))
         return step
+
+    def catch_up(self, keep: int = 0, watch: Callable[[Step], None] = lambda step: None) -> None:
+        """Replay the backlog, all but its last `keep` actions."""
+        while len(self.backlog) > keep:
+            watch(self.play(Action(self.backlog[0].action)))
 
     @property
     def stop_reason(self) -> str | None:
         """Why play is over, or None while it may go on."""
         if self.obs.state == "won":
             return "win"
-        return self.budget.exceeded(self._spent, time.monotonic() - self._began) or self._halted()
+        spent = None if self.backlog else self.budget.exceeded(self.spent, self._seconds)
+        return spent or self._halted()
+
+    @property
+    def halted(self) -> bool:
+        """Whether even work under way should end now: time is up, or the run is stopping."""
+        limit = self.budget.max_seconds
+        return bool(self._halted()) or (limit is not None and self._seconds >= limit)
 
     def check(self) -> None:
         """Raise `Stop` if play is over."""
@@ -77,4 +109,25 @@ class Session:
     def record(self, event: Event) -> None:
         """Append an event to the journal, and count what it spent."""
         self.journal.append(event)
-        self._spent.add(event)
+        self.spent.add(event)
+
+    @property
+    def _seconds(self) -> float:
+        return time.monotonic() - self._began
+
+    def _confirm(self, recorded: Started | Acted, response: Response) -> None:
+        if not recorded.matches(response):
+            where = "at the start" if recorded.type == "start" else f"at step {len(self.history)}"
+            raise RunError(f"the game no longer plays as recorded: it differs {where}")
+
+
+def _started(engine: Engine) -> Started:
+    fields = response_fields(engine.opening)
+    if baselines := engine.baselines:
+        fields |= {"baselines": baselines.actions, "baseline_source": baselines.source}
+    return Started.model_validate(fields)
+
+
+def _seconds_played(events: Sequence[Event]) -> float:
+    """The time on record, without the pauses before resumes."""
+    return sum(b.time - a.time for a, b in pairwise(events) if not isinstance(b, Resumed))

@@ -1,0 +1,57 @@
+"""The `blindplay` command. Each command parses, calls and prints, in a file of its own."""
+
+import importlib
+import sys
+from typing import NoReturn
+
+import typer
+
+from blindplay.cli.terminal import tell
+from blindplay.core.errors import RunError, UserError
+
+# Each command's module and function, in the order that help lists them.
+_COMMANDS = {
+    "play": "play:play",
+    "resume": "play:resume",
+    "games": "games:games",
+    "doctor": "doctor:doctor",
+    "score": "score:score",
+    "inspect": "inspect:inspect",
+    "view": "view:view",
+    "open": "open:open_game",
+    "run": "run:run",
+    "close": "close:close",
+    "mcp": "mcp:mcp",
+}
+
+
+def main() -> None:
+    try:
+        _app(sys.argv[1:2])(prog_name="blindplay")
+    except UserError as error:
+        _fail(str(error), 2)
+    except RunError as error:
+        _fail(str(error), 1)
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        _fail(f"{error.filename}: {error.strerror}", 2)
+    except OSError as error:
+        _fail(str(error), 1)
+
+
+def _app(wanted: list[str]) -> typer.Typer:
+    """Only the command that was asked for is imported: `run` is called hundreds of times."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    for name in [name for name in wanted if name in _COMMANDS] or _COMMANDS:
+        module, _, function = _COMMANDS[name].partition(":")
+        app.command(name)(getattr(importlib.import_module(f"blindplay.cli.{module}"), function))
+    return app
+
+
+def _root() -> None:
+    """A language model plays ARC-AGI-3 by reasoning and writing Python."""
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    tell(f"blindplay: {message}")
+    sys.exit(status)

@@ -1,0 +1,44 @@
+"""The flags that several commands share. Each overrides the setting of the same name."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+_NOT_SETTINGS = ("config", "game", "json", "out", "run")
+
+RunFolder = Annotated[Path, Argument(metavar="RUN", help="The run's folder.")]
+GamesDir = Annotated[
+    Path | None,
+    Option(metavar="DIR", envvar="ENVIRONMENTS_DIR", help="A folder of official games."),
+]
+# A command that loads settings reads ENVIRONMENTS_DIR there, so that a file can override it.
+GamesDirSetting = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="A folder of official games. Default: ENVIRONMENTS_DIR."),
+]
+Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
+Config = Annotated[Path | None, Option(metavar="FILE", help="A TOML file of settings.")]
+Out = Annotated[Path | None, Option(metavar="RUN", help="The run's folder. Default: under runs/.")]
+ModelName = Annotated[
+    str | None, Option(metavar="NAME", help="A served model, openai:NAME or anthropic:NAME.")
+]
+BaseUrls = Annotated[
+    list[str] | None, Option(metavar="URL", help="The model's server. Repeat it for replicas.")
+]
+Sandbox = Annotated[str | None, Option(metavar="KIND", help="auto, bubblewrap, landlock or none.")]
+Board = Annotated[str | None, Option(metavar="KIND", help="Spell boards in letters or digits.")]
+Pictures = Annotated[bool | None, Option("--pictures/--no-pictures", help="Send pictures.")]
+Seed = Annotated[int | None, Option(metavar="N", help="Seeds games and agents. Default: 0.")]
+Disguise = Annotated[int | None, Option(metavar="SEED", help="Recolour and turn every game.")]
+MaxActions = Annotated[int | None, Option(metavar="N", help="For each game. Default: 2000.")]
+RunSeconds = Annotated[float | None, Option(metavar="S", help="For the whole run.")]
+RunTokens = Annotated[int | None, Option(metavar="N", help="For the whole run.")]
+RunCost = Annotated[float | None, Option(metavar="USD", help="For the whole run.")]
+
+
+def settings_among(flags: dict[str, Any]) -> dict[str, Any]:
+    """The settings among a command's parameters, which it passes as `locals()`."""
+    urls = flags.get("base_url")
+    settings = {name: value for name, value in flags.items() if name not in _NOT_SETTINGS}
+    return settings | ({"base_url": urls[0], "replicas": tuple(urls[1:])} if urls else {})

@@ -1,0 +1,115 @@
+"""`blindplay play` and `blindplay resume`."""
+
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from blindplay.cli import options
+from blindplay.cli.results import as_json, live_progress, say_results
+from blindplay.cli.terminal import say, say_json, tell
+from blindplay.journal.run import Run, check_unused, fresh_path
+from blindplay.journal.summary import Summary, summarise_run
+from blindplay.runner import play as runner
+from blindplay.runner.agents import check_agent
+from blindplay.runner.game import FAILURES, RESUMABLE
+from blindplay.runner.settings import load_arms, stored_settings
+
+_ATTACH_A_MODEL = (
+    "No model played. To attach one, add --model NAME --base-url http://localhost:8000/v1, "
+    "or --model openai:NAME or anthropic:NAME."
+)
+
+
+def play(
+    games: Annotated[list[str] | None, Argument(help="Default: every game.")] = None,
+    games_dir: options.GamesDirSetting = None,
+    agent: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="inductive, transductive, explorer, frame-change, random or package.module:Class.",
+        ),
+    ] = None,
+    model: options.ModelName = None,
+    base_url: options.BaseUrls = None,
+    max_actions: options.MaxActions = None,
+    max_tokens: Annotated[int | None, Option(metavar="N", help="For each game.")] = None,
+    max_seconds: Annotated[float | None, Option(metavar="S", help="For each game.")] = None,
+    run_seconds: options.RunSeconds = None,
+    run_tokens: options.RunTokens = None,
+    run_cost: options.RunCost = None,
+    seed: options.Seed = None,
+    passes: Annotated[int | None, Option(metavar="N", help="Plays of each game.")] = None,
+    disguise: options.Disguise = None,
+    sandbox: options.Sandbox = None,
+    board: options.Board = None,
+    pictures: options.Pictures = None,
+    concurrency: Annotated[int | None, Option(metavar="N", help="Games open at once.")] = None,
+    max_requests: Annotated[int | None, Option(metavar="N", help="In flight a server.")] = None,
+    config: options.Config = None,
+    out: options.Out = None,
+    json: options.Json = False,
+) -> None:
+    """Play games: those of --games-dir, or else the practice games."""
+    arms = load_arms(config, **options.settings_among(locals()))
+    out = out or fresh_path()
+    check_unused(out)
+    for settings in arms.values():
+        check_agent(settings)
+    results = {}
+    for arm, settings in arms.items():
+        with live_progress() as progress:
+            run = runner.start(settings, out / arm, progress)
+        results[arm] = summaries = summarise_run(run)
+        _report(run, summaries, json, heading=arm)
+        if not settings.name and not settings.agent:
+            tell(_ATTACH_A_MODEL)
+        if any(game.stop_reason == "interrupted" for game in summaries):
+            break
+    if json:
+        by_arm = {arm: as_json(summaries) for arm, summaries in results.items()}
+        say_json(by_arm.get("") or {"arms": by_arm})
+    _exit([game for summaries in results.values() for game in summaries])
+
+
+def resume(
+    run: options.RunFolder,
+    games_dir: options.GamesDirSetting = None,
+    base_url: options.BaseUrls = None,
+    run_seconds: options.RunSeconds = None,
+    run_tokens: options.RunTokens = None,
+    run_cost: options.RunCost = None,
+    config: options.Config = None,
+    json: options.Json = False,
+) -> None:
+    """Play on a run that was killed, interrupted, or stopped by a fault or a whole-run budget."""
+    flags = options.settings_among(locals())
+    stored = Run.open(run)
+    settings = stored_settings(stored.info.settings, config, **flags)
+    with live_progress() as progress:
+        runner.resume(stored, settings, progress)
+    summaries = summarise_run(stored)
+    _report(stored, summaries, json)
+    if json:
+        say_json(as_json(summaries))
+    _exit(summaries)
+
+
+def _report(run: Run, summaries: list[Summary], json: bool, heading: str = "") -> None:
+    if not json:
+        if heading:
+            say(f"\n{heading}")
+        say_results(summaries)
+    if run.info.sandbox == "none":
+        tell("This run had no sandbox, and is labelled so.")
+    tell(f"Watch it with: blindplay view {run.path}")
+    if any(game.stop_reason in RESUMABLE for game in summaries):
+        tell(f"Play on with: blindplay resume {run.path}")
+
+
+def _exit(summaries: list[Summary]) -> None:
+    failed = [game for game in summaries if game.stop_reason in FAILURES]
+    if failed:
+        tell(f"blindplay: {failed[0].game_id} failed: {failed[0].detail}")
+    if failed or any(game.stop_reason in ("interrupted", "unfinished") for game in summaries):
+        raise Exit(1)

@@ -1,0 +1,96 @@
+"""Scores as a table, as JSON, and as live progress."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import Any
+
+from rich.console import Console, Group
+from rich.live import Live
+
+from blindplay.cli.terminal import say, say_table, table, tell
+from blindplay.journal.summary import Summary, mean_score
+
+_HEADINGS = ("game", ">score", ">levels", ">actions", ">tokens", "stopped", "note")
+_LIVE_ROWS = 16
+_LOG_EVERY = 30  # seconds between progress lines when standard error is not a terminal
+
+
+def as_json(summaries: Sequence[Summary]) -> dict[str, Any]:
+    return {"score": mean_score(summaries), "games": [game.as_json() for game in summaries]}
+
+
+def say_results(summaries: Sequence[Summary]) -> None:
+    say_table(_HEADINGS, map(_row, summaries))
+    say(_total(summaries))
+    if unscored := sum(game.score is None for game in summaries):
+        say(f"{unscored} of {len(summaries)} games have no score, and are left out of the mean.")
+    if any(game.baseline_source == "solver" for game in summaries):
+        say("Practice games are scored against a solver's shortest plans, not against humans.")
+
+
+@contextmanager
+def live_progress() -> Iterator[Callable[[Sequence[Summary]], None]]:
+    """Show games as they are played. Meanwhile whatever they print goes to standard error."""
+    console = Console(stderr=True)
+    with redirect_stdout(sys.stderr):
+        if not console.is_terminal:
+            yield _ProgressLog()
+            return
+        with Live(console=console, transient=True, refresh_per_second=4) as live:
+            yield lambda games: live.update(_live_view(games))
+
+
+class _ProgressLog:
+    def __init__(self) -> None:
+        self._ended: set[int] = set()
+        self._due = time.monotonic() + _LOG_EVERY
+
+    def __call__(self, games: Sequence[Summary]) -> None:
+        for place, game in enumerate(games):
+            if game.stop_reason != "unfinished" and place not in self._ended:
+                self._ended.add(place)
+                levels = f"{game.levels_completed}/{game.levels} levels"
+                tell(f"{game.game_id}: {levels} in {game.actions} actions ({game.stop_reason})")
+        if time.monotonic() >= self._due:
+            self._due += _LOG_EVERY
+            tell(_so_far(games))
+
+
+def _live_view(games: Sequence[Summary]) -> Group:
+    playing = [game for game in games if game.levels and game.stop_reason == "unfinished"]
+    rows = (_row(game)[:5] for game in playing[:_LIVE_ROWS])
+    return Group(table(_HEADINGS[:5], rows), _so_far(games))
+
+
+def _so_far(games: Sequence[Summary]) -> str:
+    ended = sum(game.stop_reason != "unfinished" for game in games)
+    return f"{ended} of {len(games)} games ended. {_total(games)}"
+
+
+def _row(game: Summary) -> tuple[str, ...]:
+    return (
+        game.game_id,
+        _percent(game.score),
+        f"{game.levels_completed}/{game.levels}",
+        f"{game.actions:,}",
+        f"{game.tokens:,}",
+        game.stop_reason,
+        game.detail or game.unscored or "",
+    )
+
+
+def _total(games: Sequence[Summary]) -> str:
+    costs = [game.cost for game in games if game.cost is not None]
+    return (
+        f"Score {_percent(mean_score(games))}, "
+        f"{sum(game.levels_completed for game in games)} levels, "
+        f"{sum(game.actions for game in games):,} actions, "
+        f"{sum(game.tokens for game in games):,} tokens"
+        + (f", ${sum(costs):.2f}." if costs else ".")
+    )
+
+
+def _percent(score: float | None) -> str:
+    return "-" if score is None else f"{score:.2f}"

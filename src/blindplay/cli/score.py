@@ -1,0 +1,26 @@
+"""`blindplay score`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from blindplay.cli import options
+from blindplay.cli.results import as_json, say_results
+from blindplay.cli.terminal import say_json, tell
+from blindplay.evaluation.plays import load_plays
+
+
+def score(
+    paths: Annotated[list[Path], Argument(help="Runs, official recordings, or their folders.")],
+    games_dir: options.GamesDir = None,
+    json: options.Json = False,
+) -> None:
+    """Score runs, or official recordings against the baselines in --games-dir."""
+    summaries = [play.summary() for play in load_plays(paths, games_dir)]
+    if json:
+        say_json(as_json(summaries))
+    else:
+        say_results(summaries)
+    if not games_dir and any(game.levels and not game.baselines for game in summaries):
+        tell("Baselines come from the games' folder: name it with --games-dir.")

@@ -1,0 +1,60 @@
+"""What each action of a finished game did, as a player would have been told at the time."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from blindplay.core.actions import RESET, Action
+from blindplay.core.steps import Effect, Observation, Outcome, advance, first_observation
+from blindplay.evaluation.plays import find_sources
+from blindplay.journal.game_events import Acted, Noted, Started
+from blindplay.journal.log import Event
+from blindplay.journal.recordings import IGNORED, read_recording
+from blindplay.journal.run import Run
+from blindplay.perception.diff import diff
+from blindplay.perception.timer import TimerBar
+from blindplay.workspace.alerts import Alert, StuckDetector
+
+
+@dataclass(frozen=True)
+class Finding:
+    action: str
+    level: int
+    effect: Effect
+    change: str
+    outcome: Outcome | None = None
+    alert: Alert | None = None
+
+
+def inspect_paths(paths: Sequence[Path]) -> Iterator[tuple[Path, list[Finding]]]:
+    for source in find_sources(paths):
+        if isinstance(source, Run):
+            for log in map(source.log, source.info.games):
+                yield log.path, list(findings(log.events()))
+        else:
+            yield source, list(findings(chain.from_iterable(read_recording(source).plays)))
+
+
+def findings(events: Iterable[Event]) -> Iterator[Finding]:
+    """One finding for each action after the opening reset."""
+    obs: Observation | None = None
+    for event in events:
+        if isinstance(event, Started):
+            before, obs = obs, first_observation(event.response())
+            timer = TimerBar()
+            detector = StuckDetector(timer)
+            if before:
+                same = before.grid.tobytes() == obs.grid.tobytes()
+                yield Finding(
+                    RESET, before.level, "none" if same else "board", "restarted the game"
+                )
+        elif obs and isinstance(event, Noted) and event.text == IGNORED:
+            yield Finding("ignored", obs.level, "none", "the game was over")
+        elif obs and isinstance(event, Acted):
+            step, obs = advance(obs, Action(event.action), event.response())
+            step = step.with_effect(timer.observe(step))
+            change = diff(step.before, step.after, ignore=timer.mask)
+            words = str(change) if step.effect == "board" and change else ""
+            alert = detector.observe(step, obs)
+            yield Finding(step.action, step.level, step.effect, words, step.outcome, alert)

@@ -1,0 +1,69 @@
+"""Talking to the process that keeps a shell player's game open. It imports little, to be quick."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+from contextlib import chdir
+from pathlib import Path
+from typing import Any
+
+from blindplay.core.errors import RunError, UserError
+
+SOCKET = "shell.sock"  # used from inside the run's folder, since a socket's path must be short
+MAX_CODE = 1_000_000  # bytes
+_TRIES = 20
+
+
+def send(run: Path, request: dict[str, str]) -> dict[str, Any]:
+    """The keeper's answer to a request. A keeper is started if none is running."""
+    if not (run / "run.json").is_file():
+        raise UserError(f"{run} is not a run; `blindplay open GAME --out {run}` starts one")
+    for _ in range(_TRIES):
+        if (answer := send_if_running(run, request)) is not None:
+            return answer
+        _start_keeper(run)
+    raise UserError(f"another process is playing {run}")
+
+
+def send_if_running(run: Path, request: dict[str, str]) -> dict[str, Any] | None:
+    with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rwb") as stream:
+        try:
+            with chdir(run):
+                connection.connect(SOCKET)
+            # The keeper speaks first, so a request is never sent to one that is just leaving.
+            if not stream.readline():
+                return None
+        except (FileNotFoundError, ConnectionError):
+            return None
+        stream.write(json.dumps(request).encode() + b"\n")
+        stream.flush()
+        if not (line := stream.readline()):
+            raise RunError("the session died; run the same code again, and no action is repeated")
+    return _checked(line)
+
+
+def _start_keeper(run: Path) -> None:
+    keeper = subprocess.Popen(
+        [sys.executable, "-P", "-m", "blindplay.frontends.shell_keeper"],
+        cwd=run,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,  # inherited, it would keep the caller's pipe open
+        start_new_session=True,
+    )
+    assert keeper.stdout
+    with keeper.stdout:
+        greeting = keeper.stdout.readline()
+    if not greeting:
+        raise RunError("the session could not start; `blindplay doctor` may say why")
+    if _checked(greeting).get("busy"):  # another keeper is starting, or leaving
+        time.sleep(0.25)
+
+
+def _checked(line: bytes) -> dict[str, Any]:
+    answer: dict[str, Any] = json.loads(line)
+    if "error" in answer:
+        raise (UserError if answer["user"] else RunError)(answer["error"])
+    return answer

@@ -1,0 +1,77 @@
+"""Playing one game of a run to its end, from its start or from its journal."""
+
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from blindplay.agents.base import Agent
+from blindplay.core.errors import Refused, RunError, Stop, UserError
+from blindplay.games.catalogue import GameSource, find_games
+from blindplay.games.disguise import disguised
+from blindplay.games.engine import Engine
+from blindplay.journal.game_events import Ended, Noted
+from blindplay.journal.log import GameLog, WriteFailed, Writer
+from blindplay.journal.run import Entry, Run
+from blindplay.llm.model import ModelUnavailable
+from blindplay.runner.settings import Settings
+from blindplay.session.session import Diverged, Session
+
+FAILURES = ("error", "model_unavailable")
+# A game that stopped for one of these has more to play.
+RESUMABLE = (
+    *FAILURES,
+    *("unfinished", "interrupted", "aborted", "idle"),
+    *("run_seconds", "run_tokens", "run_cost"),
+)
+
+
+def run_sources(run: Run, games_dir: Path | None) -> dict[str, GameSource]:
+    """The run's games by id. Raises `UserError` if one is no longer to be found."""
+    names = list(dict.fromkeys(entry.game_id for entry in run.info.games))
+    return {game.game_id: game for game in find_games(names, games_dir)}
+
+
+def open_engine(source: GameSource, entry: Entry, disguise: int | None) -> Engine:
+    engine = source.open(entry.seed)
+    return engine if disguise is None else disguised(engine, disguise)
+
+
+def play_game(
+    source: GameSource,
+    entry: Entry,
+    log: GameLog,
+    settings: Settings,
+    new_agent: Callable[[], Agent],
+    halted: Callable[[], str | None],
+) -> None:
+    """Always ends the journal with a stop reason. Raises only what must stop the whole run."""
+    with Writer(log) as journal:
+        try:
+            engine = open_engine(source, entry, settings.disguise)
+            session = Session(engine, entry, journal, settings, halted)
+            journal.append(Ended(reason=_play(session, new_agent)))
+        except WriteFailed:
+            raise
+        except UserError as error:
+            journal.append(Ended(reason="error", detail=str(error)))
+            raise
+        except ModelUnavailable as error:
+            journal.append(Ended(reason="model_unavailable", detail=str(error)))
+        except (RunError, Refused) as error:
+            journal.append(Ended(reason="error", detail=str(error)))
+        except Exception as error:
+            journal.append(Noted(text=traceback.format_exc()))
+            journal.append(Ended(reason="error", detail=repr(error)))
+
+
+def _play(session: Session, new_agent: Callable[[], Agent]) -> str:
+    try:
+        with suppress(Diverged):
+            new_agent().play(session)
+        if session.backlog:  # the agent did not retrace its steps, so a new one takes over here
+            session.catch_up()
+            new_agent().play(session)
+    except Stop as stop:
+        return stop.reason
+    return session.stop_reason or "gave_up"

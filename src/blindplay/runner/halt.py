@@ -1,0 +1,35 @@
+"""Stopping a whole run, across threads, processes and machines."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+_LOOK_EVERY = 0.1  # seconds
+
+
+class Halt:
+    """Call it for the reason why the run is stopping, or None. The run's folder carries it."""
+
+    def __init__(self, run: Path) -> None:
+        self._path = run / "halt"
+        self._reason: str | None = None
+        self._next_look = 0.0
+
+    def __call__(self) -> str | None:
+        if self._reason is None and time.monotonic() >= self._next_look:
+            self._next_look = time.monotonic() + _LOOK_EVERY
+            with suppress(FileNotFoundError):
+                # An empty file is being written, or was written to a full disk.
+                self._reason = self._path.read_text(encoding="utf-8") or None
+        return self._reason
+
+    def set(self, reason: str) -> None:
+        """The first reason stands."""
+        if self() is None:
+            self._reason = reason
+            with suppress(OSError):  # on a full disk every game stops at its own next write
+                self._path.write_text(reason, encoding="utf-8")
+
+    def clear(self) -> None:
+        self._path.unlink(missing_ok=True)
+        self._reason = None

@@ -1,0 +1,140 @@
+"""A whole run: starting it, watching its budgets, and resuming it."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, wait
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from blindplay.core.errors import RunError, UserError
+from blindplay.games.catalogue import find_games
+from blindplay.journal.log import Tail
+from blindplay.journal.run import Entry, Run, RunInfo, plan_entries
+from blindplay.journal.summary import Summary, summarise_run
+from blindplay.llm.model import Model
+from blindplay.runner import pools
+from blindplay.runner.agents import check_agent, runs_code
+from blindplay.runner.crew import connect_models
+from blindplay.runner.game import RESUMABLE, run_sources
+from blindplay.runner.halt import Halt
+from blindplay.runner.settings import Settings
+from blindplay.workspace import sandbox
+
+type Progress = Callable[[Sequence[Summary]], None]
+
+_POLL = 0.1  # seconds
+
+
+def start(settings: Settings, out: Path, progress: Progress = lambda _: None) -> Run:
+    """Play a new run. Whatever can be checked is checked before its folder is made."""
+    began = time.monotonic()
+    check_agent(settings)
+    games = find_games(settings.games, settings.games_dir)
+    backend = sandbox.choose(settings.sandbox) if runs_code(settings) else None
+    models = connect_models(settings)
+    info = RunInfo(
+        sandbox=backend,
+        settings=settings.model_dump(mode="json") | {"agent": settings.agent_name},
+        games=plan_entries([game.game_id for game in games], settings.seed, settings.passes),
+    )
+    run = Run.create(out, info)
+    _conduct(run, settings, models, progress, began)
+    return run
+
+
+def resume(run: Run, settings: Settings, progress: Progress = lambda _: None) -> None:
+    """Play on every game of the run that was cut short."""
+    began = time.monotonic()
+    if run.info.player == "external":
+        raise UserError(f"{run.path} has an external player; `blindplay run` picks it up")
+    check_agent(settings)
+    run_sources(run, settings.games_dir)
+    if runs_code(settings):
+        sandbox.choose(settings.sandbox)
+    _conduct(run, settings, connect_models(settings), progress, began)
+
+
+def _conduct(
+    run: Run, settings: Settings, models: Sequence[Model], progress: Progress, began: float
+) -> None:
+    halt = Halt(run.path)
+    with run.claimed(), _halting_on_signals(halt):
+        halt.clear()
+        entries = _unfinished(run)
+        summaries = [Summary(entry.game_id, entry.seed) for entry in run.info.games]
+        tails = [Tail(run.log(entry)) for entry in run.info.games]
+        failure: BaseException | None = None
+        with _pool(run, settings, entries, models, halt) as futures:
+            pending = set(futures)
+            try:
+                while pending:
+                    done, pending = wait(pending, _POLL)
+                    for error in filter(None, map(Future.exception, done)):
+                        failure = failure or error
+                        halt.set("aborted")
+                    for summary, tail in zip(summaries, tails, strict=True):
+                        for event in tail.new_events():
+                            summary.add(event)
+                    if reason := _spent_budget(settings, summaries, time.monotonic() - began):
+                        halt.set(reason)
+                    progress(summaries)
+            finally:
+                halt.set("aborted")  # or the pool would wait for its games after our own failure
+        halt.clear()
+    if isinstance(failure, UserError | RunError):
+        raise failure
+    if failure:
+        raise RunError(f"the run broke off ({failure!r}); `blindplay resume` continues it")
+
+
+def _unfinished(run: Run) -> list[Entry]:
+    """The games with more to play, least spent first."""
+    plays = sorted(zip(run.info.games, summarise_run(run), strict=True), key=lambda p: p[1].tokens)
+    return [entry for entry, summary in plays if summary.stop_reason in RESUMABLE]
+
+
+def _pool(
+    run: Run, settings: Settings, entries: Sequence[Entry], models: Sequence[Model], halt: Halt
+) -> AbstractContextManager[list[Future[None]]]:
+    if models:
+        return pools.in_threads(run, settings, entries, models, halt)
+    if settings.run_seconds and not settings.max_seconds and entries:
+        # These games queue for a core, so each gets its share or the last would never start.
+        share = settings.run_seconds * pools.process_count(settings, entries) / len(entries)
+        settings = settings.model_copy(update={"max_seconds": share})
+    return pools.in_processes(run, settings, entries)
+
+
+def _spent_budget(settings: Settings, summaries: Sequence[Summary], seconds: float) -> str | None:
+    if limit := settings.run_seconds:
+        time_to_close = min(60.0, 0.1 * limit)
+        if seconds >= limit - time_to_close:
+            return "run_seconds"
+    if settings.run_tokens and sum(game.tokens for game in summaries) >= settings.run_tokens:
+        return "run_tokens"
+    if settings.run_cost and sum(game.cost or 0 for game in summaries) >= settings.run_cost:
+        return "run_cost"
+    unpriced = any(game.tokens and game.cost is None for game in summaries)
+    if unpriced and (settings.run_cost or settings.max_cost):
+        raise UserError("a cost budget needs the model's prices: set `prices`, then resume the run")
+    return None
+
+
+@contextmanager
+def _halting_on_signals(halt: Halt) -> Iterator[None]:
+    """The first Ctrl-C or SIGTERM stops the run cleanly, and a second one kills it."""
+
+    def interrupt(number: int, _: object) -> None:
+        halt.set("interrupted")
+        signal.signal(number, signal.SIG_DFL)
+
+    main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if main else ()
+    before = {number: signal.signal(number, interrupt) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

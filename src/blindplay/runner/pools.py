@@ -1,0 +1,61 @@
+"""Where a run's games are played: threads for a model, one process a core without one."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+
+from blindplay.journal.run import Entry, Run
+from blindplay.llm.model import Model
+from blindplay.runner.crew import Crew
+from blindplay.runner.halt import Halt
+from blindplay.runner.settings import Settings
+
+OPEN_GAMES = 128
+
+_worker_crew: Crew  # in a worker process
+
+
+@contextmanager
+def in_threads(
+    run: Run, settings: Settings, entries: Sequence[Entry], models: Sequence[Model], halt: Halt
+) -> Iterator[list[Future[None]]]:
+    crew = Crew(run, settings, models, halt)
+    with ThreadPoolExecutor(settings.concurrency or OPEN_GAMES, "game") as pool:
+        yield [pool.submit(crew.play, entry) for entry in entries]
+
+
+@contextmanager
+def in_processes(
+    run: Run, settings: Settings, entries: Sequence[Entry]
+) -> Iterator[list[Future[None]]]:
+    context = multiprocessing.get_context("spawn")
+    count = process_count(settings, entries)
+    with ProcessPoolExecutor(count, context, _become_worker, (run, settings)) as pool:
+        yield [pool.submit(_play_alone, entry) for entry in entries]
+
+
+def process_count(settings: Settings, entries: Sequence[Entry]) -> int:
+    return max(1, min(settings.concurrency or os.cpu_count() or 1, len(entries)))
+
+
+def _play_alone(entry: Entry) -> None:
+    _worker_crew.play(entry)
+
+
+def _become_worker(run: Run, settings: Settings) -> None:
+    global _worker_crew
+    _worker_crew = Crew(run, settings, (), Halt(run.path))
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent turns Ctrl-C into a clean halt
+    sys.stdout = sys.stderr  # games and agents may print, and --json owns standard output
+    threading.Thread(target=_follow_parent, daemon=True).start()
+
+
+def _follow_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,128 @@
+"""Sharing model servers among games: the least-spent game goes first.
+
+A game holds a seat at one server, so that its context stays in that server's cache, and waits
+there for one of the server's slots for each request. It gives the seat up only at a compaction,
+when its cached context is about to be useless anyway.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from blindplay.journal.model_events import Replied
+from blindplay.llm.model import Model, ModelUnavailable, Request
+
+_CHECK_EVERY = 0.2  # seconds
+
+
+@dataclass(eq=False)
+class _Server:
+    model: Model
+    seated: int = 0
+    in_flight: int = 0
+    down: bool = False
+
+
+class Scheduler:
+    def __init__(self, models: Sequence[Model], slots: int, seats: int | None = None) -> None:
+        """`slots` and `seats` are for each server."""
+        self._servers = [_Server(model) for model in models]
+        self._slots = slots
+        self._seats = seats
+        self._lock = threading.Lock()
+        self._waiting: list[Ticket] = []
+
+    @property
+    def context_window(self) -> int:
+        return min(server.model.context_window for server in self._servers)
+
+    def ticket(self, spent: int = 0) -> "Ticket":
+        """One game's access to the model. `spent` is the tokens that it has used already."""
+        return Ticket(self, spent)
+
+    def acquire(self, ticket: "Ticket", check: Callable[[], None]) -> _Server:
+        with self._lock:
+            ticket.granted.clear()
+            self._waiting.append(ticket)
+            self._dispatch()
+        try:
+            while not ticket.granted.wait(_CHECK_EVERY):
+                check()
+        except BaseException:
+            self.release(ticket, leave=True)
+            raise
+        assert ticket.seat
+        return ticket.seat
+
+    def release(self, ticket: "Ticket", leave: bool) -> None:
+        """Free the ticket's slot, if it has one, and with `leave` its seat too."""
+        with self._lock:
+            if ticket in self._waiting:
+                self._waiting.remove(ticket)
+            if ticket.seat and ticket.granted.is_set():
+                ticket.seat.in_flight -= 1
+                ticket.granted.clear()
+            if ticket.seat and leave:
+                ticket.seat.seated -= 1
+                ticket.seat = None
+            self._dispatch()
+
+    def mark_down(self, server: _Server) -> bool:
+        """Stop seating games at a server, unless it is the last. Returns whether others are up."""
+        with self._lock:
+            others = any(not other.down for other in self._servers if other is not server)
+            server.down = others
+            return others
+
+    def _dispatch(self) -> None:
+        for ticket in sorted(self._waiting, key=lambda ticket: ticket.spent):
+            if ticket.seat and ticket.seat.down:
+                ticket.seat.seated -= 1
+                ticket.seat = None
+            if ticket.seat is None and (server := self._free_seat()):
+                server.seated += 1
+                ticket.seat = server
+            if ticket.seat and ticket.seat.in_flight < self._slots:
+                ticket.seat.in_flight += 1
+                self._waiting.remove(ticket)
+                ticket.granted.set()
+
+    def _free_seat(self) -> _Server | None:
+        up = (server for server in self._servers if not server.down)
+        emptiest = min(up, key=lambda server: server.seated)
+        return emptiest if self._seats is None or emptiest.seated < self._seats else None
+
+
+class Ticket:
+    """A `Model` for one game."""
+
+    def __init__(self, scheduler: Scheduler, spent: int) -> None:
+        self._scheduler = scheduler
+        self.spent = spent
+        self.seat: _Server | None = None
+        self.granted = threading.Event()
+
+    @property
+    def context_window(self) -> int:
+        return self._scheduler.context_window
+
+    def complete(self, request: Request) -> Replied:
+        while True:
+            server = self._scheduler.acquire(self, request.check)
+            try:
+                reply = server.model.complete(request)
+            except ModelUnavailable as error:
+                if not self._scheduler.mark_down(server):
+                    raise
+                request.note(f"moving to another server: {error}")
+                continue
+            finally:
+                self._scheduler.release(self, leave=False)
+            usage = reply.usage
+            self.spent += usage.input_tokens - usage.cached_tokens + usage.output_tokens
+            if request.purpose == "summary":
+                self.close()
+            return reply
+
+    def close(self) -> None:
+        self._scheduler.release(self, leave=True)

@@ -1,0 +1,157 @@
+"""All the settings of a run, under the one name that each has as a key, flag and variable."""
+
+import difflib
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_serializer,
+)
+
+from blindplay.core.errors import UserError, first_problem
+from blindplay.llm.settings import ModelSettings, without_credentials
+from blindplay.session.budget import Budget
+from blindplay.workspace.settings import WorkspaceSettings
+
+_PREFIX = "BLINDPLAY_"
+_MAX_FILE = 2**20
+_ACCESS = ("api_key", "base_url", "replicas", "prices")
+
+
+class Settings(
+    Budget, WorkspaceSettings, ModelSettings, frozen=True, extra="forbid", serialize_by_alias=True
+):
+    name: str = Field("", alias="model")
+    replicas: tuple[str, ...] = ()  # more servers of the same model
+    games: tuple[str, ...] = ()
+    games_dir: Path | None = None
+    agent: str | None = None
+    seed: NonNegativeInt = 0
+    passes: int = Field(1, ge=1, le=10_000)
+    disguise: NonNegativeInt | None = None
+    concurrency: PositiveInt | None = None  # games open at once
+    max_requests: PositiveInt = 32  # in flight, for each server
+    cached_games: PositiveInt | None = None  # games whose context one server's cache can hold
+    idle_seconds: PositiveFloat = 900  # after which a shell session ends by itself
+    run_seconds: PositiveFloat | None = None
+    run_tokens: PositiveInt | None = None
+    run_cost: PositiveFloat | None = None
+
+    @field_serializer("replicas")
+    def _dump_replicas(self, urls: tuple[str, ...]) -> list[str]:
+        return [without_credentials(url) for url in urls]
+
+    @property
+    def agent_name(self) -> str:
+        return self.agent or ("inductive" if self.name else "explorer")
+
+    @property
+    def servers(self) -> list[ModelSettings]:
+        shared = {field: getattr(self, field) for field in ModelSettings.model_fields}
+        try:
+            urls = (self.base_url, *self.replicas)
+            return [ModelSettings.model_validate(shared | {"base_url": url}) for url in urls]
+        except ValidationError as error:
+            raise UserError(f"bad setting {first_problem(error)}") from None
+
+
+KEYS = [field.alias or name for name, field in Settings.model_fields.items()]
+
+
+def load_arms(config: Path | None, **flags: Any) -> dict[str, Settings]:
+    """The settings of each arm of a file. A file without arms gives one, named ""."""
+    stored = read_toml(config) if config else {}
+    arms = stored.pop("arms", None) or {"": {}}
+    if not isinstance(arms, dict) or not all(isinstance(arm, dict) for arm in arms.values()):
+        raise UserError(f"{config}: each arm is a table, such as [arms.digits]")
+    if not all(re.fullmatch(r"(\w[\w.-]*)?", name) for name in arms) or (
+        "" in arms and len(arms) > 1
+    ):
+        raise UserError(f"{config}: an arm's name is its folder's; use letters, digits, - and _")
+    common = _environment() | _given(flags)
+    # This variable is the toolkit's, and often set for good, so a file's own folder beats it.
+    shared = {"games_dir": os.environ.get("ENVIRONMENTS_DIR") or None}
+    shared |= _known(stored, str(config), config)
+    return {
+        # An arm's own keys beat even flags, which would otherwise make all the arms the same.
+        name: _validated(shared | common | _known(arm, f"{config}, arm {name}", config))
+        for name, arm in arms.items()
+    }
+
+
+def load_settings(config: Path | None = None, **flags: Any) -> Settings:
+    """Flags beat the environment, which beats the file."""
+    arms = load_arms(config, **flags)
+    if list(arms) != [""]:
+        raise UserError(f"{config} defines arms, which only `blindplay play` runs")
+    return arms[""]
+
+
+def stored_settings(stored: Mapping[str, Any], config: Path | None, **flags: Any) -> Settings:
+    """A run's own settings, with what it could not store: how to reach and enter its servers."""
+    fresh = _known(read_toml(config), str(config), config, ignore="arms") if config else {}
+    fresh |= _environment()
+    access = {key: fresh[key] for key in _ACCESS if key in fresh}
+    return _validated(dict(stored) | access | _given(flags))
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > _MAX_FILE:
+        raise UserError(f"{path} is over 1 MB, so it is not a settings file")
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(f"{path} is not valid TOML: {error}") from None
+
+
+def _environment() -> dict[str, Any]:
+    given = {name: value for name, value in os.environ.items() if value.strip()}
+    values = {name.removeprefix(_PREFIX): given[name] for name in given if name.startswith(_PREFIX)}
+    return _known(values, f"the environment ({_PREFIX}...)")
+
+
+def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in flags.items() if value is not None and value != []}
+
+
+def _known(
+    values: Mapping[str, Any], source: str, file: Path | None = None, ignore: str = ""
+) -> dict[str, Any]:
+    """The values under their proper keys. A folder named in a file is relative to that file."""
+    known = {}
+    for typed, value in values.items():
+        key = typed.strip().lower().replace("-", "_")
+        if key == ignore:
+            continue
+        if key not in KEYS:
+            close = difflib.get_close_matches(key, KEYS, n=1)
+            hint = f"did you mean {close[0]!r}?" if close else "docs/settings.md lists them"
+            raise UserError(f"{source}: there is no setting {typed!r}; {hint}")
+        if isinstance(value, str) and key in ("sandbox", "board", "reasoning_effort"):
+            value = value.strip().lower()
+        elif isinstance(value, str) and key in ("games", "replicas", "tags"):
+            value = value.replace(",", " ").split()
+        elif isinstance(value, str) and key == "games_dir" and file:
+            value = file.parent / Path(value).expanduser()
+        known[key] = value
+    return known
+
+
+def _validated(values: dict[str, Any]) -> Settings:
+    try:
+        settings = Settings.model_validate(values)
+    except ValidationError as error:
+        raise UserError(f"bad setting {first_problem(error)}") from None
+    games_dir = settings.games_dir and settings.games_dir.expanduser().absolute()
+    return settings.model_copy(update={"games_dir": games_dir})

@@ -1,0 +1,35 @@
+"""The names that a player finds in its Python session."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from blindplay.core.actions import click
+from blindplay.workspace.guest.acting import Actor
+from blindplay.workspace.guest.goals import Goals
+from blindplay.workspace.guest.inventory import inventory
+from blindplay.workspace.guest.mirror import Call, Mirror, publish
+from blindplay.workspace.guest.tools import Tools
+
+_TOOLS = ("show", "text", "objects", "tiles", "diff", "trace", "world_map", "search", "check")
+
+
+class Api:
+    def __init__(self, call: Call) -> None:
+        self.namespace: dict[str, Any] = {"np": np}
+        self._game = Mirror(call)
+        goals, tools, folder = Goals(self._game), Tools(self._game), Path.cwd()
+        names = {name: getattr(tools, name) for name in _TOOLS}
+        names |= {"act": Actor(self._game, goals).act, "click": click, "goal": goals}
+        publish(**names, _inventory=lambda: print(inventory(self.namespace, folder)))
+
+    def before_call(self) -> None:
+        self._game.refresh()
+
+    def after_call(self) -> None:
+        # A variable called `obs` would go stale unnoticed, which costs actions.
+        for name in ("obs", "history"):
+            if name in self.namespace:
+                del self.namespace[name]
+                print(f"Note: `{name}` is the workspace's again; use another name for your own.")

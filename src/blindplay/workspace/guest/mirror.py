@@ -1,0 +1,48 @@
+"""The sandbox's copy of the game so far, kept in step with the harness."""
+
+import builtins
+from collections.abc import Callable
+from typing import Any
+
+from blindplay.core.errors import Refused
+from blindplay.core.steps import Mask, Observation, Step
+from blindplay.workspace.guest import wire
+
+type Call = Callable[[dict[str, Any]], Any]
+
+
+class Mirror:
+    obs: Observation
+    timer_mask: Mask
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self.steps: list[Step] = []
+        self._players_history: list[Step] = []
+        self.setup: wire.Setup = self.ask("setup")
+        self.symbols = self.setup.symbols
+        self.refresh()
+
+    def ask(self, op: str, **fields: Any) -> Any:
+        """Send a request to the harness, and raise its refusal, if it gives one."""
+        answer = self._call({"op": op, **fields})
+        if isinstance(answer, Refused):
+            raise answer
+        return answer
+
+    def refresh(self) -> None:
+        """Catch up, and undo whatever the player did to its `history` list."""
+        self.absorb(self.ask("update", have=len(self.steps)))
+        self._players_history[:] = self.steps
+
+    def absorb(self, update: wire.Update) -> list[Step]:
+        steps, self.obs, self.timer_mask = wire.unpack(update)
+        self.steps += steps
+        self._players_history += steps
+        publish(obs=self.obs, history=self._players_history)
+        return steps
+
+
+def publish(**names: object) -> None:
+    """Make names built-ins: the player's own files see them too, and `del` uncovers them."""
+    vars(builtins).update(names)
