@@ -1,0 +1,176 @@
+"""Where things are in one journal, so that any step or turn can be read without the rest."""
+
+import io
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import BinaryIO, NamedTuple
+
+from pydantic import ValidationError
+
+from blindplay.core.errors import first_problem
+from blindplay.journal.game_events import Acted, Ended, Noted, Resumed
+from blindplay.journal.log import Event, parse_event
+from blindplay.journal.model_events import Compacted, Prompted, Replied
+from blindplay.journal.summary import Summary
+from blindplay.journal.workspace_events import Alerted, Called, GoalChanged, Mispredicted, Returned
+from blindplay.viewer.sources import Game
+
+_LABEL_LENGTH = 120
+
+
+class Line(NamedTuple):
+    offset: int
+    step: int  # actions played before it
+
+
+class Mark(NamedTuple):
+    kind: str
+    step: int
+    turn: int
+    label: str
+
+
+@dataclass
+class Turn:
+    """A reply of the model, or an external player's call, with all that followed from it."""
+
+    step: int  # actions played before it
+    lines: list[Line] = field(default_factory=list)  # its events, but for the steps
+
+
+class Index:
+    """Step 0 is the opening board, and step n the board after n actions. Turn 0 is the brief."""
+
+    def __init__(self, game: Game) -> None:
+        self.summary = Summary(game.entry.game_id, game.entry.seed)
+        self.size = 0  # bytes read so far
+        self.steps: list[int | None] = [None]  # each step's offset; the opening may be lost
+        self.turns = [Turn(0)]
+        self.marks: list[Mark] = []
+        self.goals: list[tuple[int, int, GoalChanged]] = []  # with their step and turn
+        self.pictures: dict[str, None] = {}  # their names, in order
+        self.damage: list[str] = []
+        self.cut_short = False
+        self.unreadable: str | None = None
+        self.ended = False
+        self.frozen = False
+        self.last_time: float | None = None
+        self._game = game
+        self._last_line = b""
+        self._lines = 0
+        self._calls_due = 0
+
+    @property
+    def version(self) -> str:
+        """It changes whenever what has been read does."""
+        return f"{self.size}-{self.last_time}"
+
+    def still_holds(self) -> bool:
+        """False if the journal was replaced, as when a run is deleted and played again."""
+        if self.frozen or not self.size:
+            return True
+        with suppress(OSError), self._game.open_journal() as file:
+            file.seek(self.size - len(self._last_line))
+            return file.read(len(self._last_line)) == self._last_line
+        return False
+
+    def catch_up(self) -> None:
+        """Read what has been appended since the last call."""
+        if self.frozen:
+            return
+        self.cut_short, self.unreadable = False, None
+        try:
+            with self._game.open_journal() as file:
+                self._take_in(file)
+        except OSError as error:
+            self.unreadable = error.strerror
+
+    def read(self, offsets: Iterable[int | None]) -> Iterator[Event | None]:
+        """The event at each offset, or None where there is none."""
+        with self._game.open_journal() if self.size else io.BytesIO() as file:
+            for offset in offsets:
+                event = None
+                if offset is not None:
+                    file.seek(offset)
+                    with suppress(ValidationError):  # the journal was changed behind us
+                        event = self._parse(file.readline())
+                yield event
+
+    def events(self) -> Iterator[Event]:
+        """Every event that could be read, in order."""
+        steps = [offset for offset in self.steps if offset is not None]
+        others = [line.offset for turn in self.turns for line in turn.lines]
+        return filter(None, self.read(sorted(steps + others)))
+
+    def _take_in(self, file: BinaryIO) -> None:
+        file.seek(self.size)
+        for line in file:
+            whole = line.endswith(b"\n")
+            try:
+                self._add(self._parse(line))
+            except ValidationError as error:
+                if not whole:  # a write may be under way: read it again next time
+                    self.cut_short = bool(line.strip())
+                    return
+                # An unknown type is a later version's event, and no damage.
+                if line.strip() and error.errors()[0]["type"] != "union_tag_invalid":
+                    self.damage.append(f"line {self._lines + 1}: {first_problem(error)}")
+            self.size += len(line)
+            self._lines += whole
+            self._last_line = line
+
+    def _parse(self, line: bytes) -> Event:
+        event = parse_event(line)
+        if event.type == "start" and not event.baselines and self._game.known_baselines:
+            known = {"baselines": self._game.known_baselines, "baseline_source": "human"}
+            return event.model_copy(update=known)
+        return event
+
+    def _add(self, event: Event) -> None:
+        if event.type == "step":  # much quicker than `isinstance` on pydantic's classes
+            self._add_step(event)
+        elif event.type == "start":
+            self.steps[0] = self.size
+        else:
+            self._add_to_turn(event)
+        self.summary.add(event)
+        self.last_time = event.time
+
+    def _add_step(self, event: Acted) -> None:
+        self.steps.append(self.size)
+        if event.levels_completed > self.summary.levels_completed:
+            self._mark("level", f"Level {event.levels_completed} solved")
+        elif event.state == "dead":
+            self._mark("death", f"Died on level {event.levels_completed + 1}")
+
+    def _add_to_turn(self, event: Event) -> None:
+        step = len(self.steps) - 1
+        match event:
+            case Replied():
+                self.turns.append(Turn(step))
+                self._calls_due = sum(not call.problem for call in event.calls)
+            case Called() if self._calls_due:
+                self._calls_due -= 1
+            case Called():
+                self.turns.append(Turn(step))
+            case Returned() | Prompted():
+                self.pictures |= dict.fromkeys(event.pictures)
+            case GoalChanged():
+                self.goals.append((step, len(self.turns) - 1, event))
+            case Alerted():
+                self._mark("alert", event.text)
+            case Mispredicted():
+                self._mark("mispredict", event.detail)
+            case Compacted():
+                self._mark("compaction", event.summary)
+            case Noted():
+                self._mark("note", event.text)
+            case Ended() | Resumed():
+                self.ended = isinstance(event, Ended)
+                self._calls_due = 0
+        self.turns[-1].lines.append(Line(self.size, step))
+
+    def _mark(self, kind: str, label: str) -> None:
+        step, turn = len(self.steps) - 1, len(self.turns) - 1
+        self.marks.append(Mark(kind, step, turn, label[:_LABEL_LENGTH]))

@@ -1,0 +1,142 @@
+"""Every document that the page can ask for, by path. The server and the exported file share it."""
+
+import math
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import asdict, fields
+from pathlib import Path
+
+from blindplay.core.palette import PALETTE
+from blindplay.evaluation.rewards import Terms, reward_terms
+from blindplay.journal.summary import mean_score
+from blindplay.viewer import documents
+from blindplay.viewer.documents import Document
+from blindplay.viewer.index import Index
+from blindplay.viewer.sources import Game, open_source
+
+_LABELS = {
+    "no sandbox": "The player's code could reach the games' source and the network.",
+    "external player": "Played from outside, so tokens, cost and reasoning are not recorded.",
+    "solver baselines": "Scored against a solver's action counts, not against people's.",
+}
+
+
+class Library:
+    def __init__(self, path: Path, games_dir: Path | None = None) -> None:
+        self._title = path.resolve().name
+        self._source = open_source(path, games_dir)
+        self._contents = self._source()
+        self._indexes: dict[str, Index] = {}
+        self._rows: dict[str, tuple[object, Document]] = {}  # each with the state that it is of
+        self._lock = threading.Lock()
+
+    def get(self, path: str, patience: float = math.inf) -> Document | bytes | None:
+        """A JSON document, a PNG, or None.
+
+        The overview starts no journal after `patience` seconds; later calls bring the rest.
+        """
+        with self._lock:
+            match path.split("/"):
+                case ["run"]:
+                    return self._run()
+                case ["overview"]:
+                    return self._overview(time.monotonic() + patience)
+                case ["games", key, *rest]:
+                    game = next((g for g in self._contents.games if g.entry.key == key), None)
+                    return game and self._of_game(game, rest)
+        return None
+
+    def paths(self) -> Iterator[str]:
+        """The path of every document there is."""
+        yield "overview"
+        yield "run"
+        for game in self._contents.games:
+            index, base = self._index(game), f"games/{game.entry.key}"
+            yield base
+            yield f"{base}/terms"
+            for kind, count in documents.page_counts(index).items():
+                yield from (f"{base}/{kind}/{number}" for number in range(count))
+            yield from (f"{base}/pictures/{name}" for name in index.pictures if game.picture(name))
+
+    def freeze(self) -> None:
+        """Read everything, then take in no more, so that all the documents agree."""
+        contents = self._contents
+        self._source = lambda: contents
+        for game in contents.games:
+            self._caught_up(game).frozen = True
+
+    def _run(self) -> Document:
+        self._contents = contents = self._source()
+        info = contents.info
+        settings = info.settings if info else {}
+        facts = [
+            f"{name} {settings[name]}"
+            for name in ("agent", "model", "disguise")
+            if settings.get(name) not in (None, "")
+        ]
+        applies = {
+            "no sandbox": info and info.sandbox == "none",
+            "external player": info and info.player == "external",
+            "solver baselines": any(
+                index.summary.baseline_source == "solver" for index in self._indexes.values()
+            ),
+        }
+        return {
+            "title": self._title,
+            "created": info and info.created.isoformat(),
+            "facts": facts,
+            "labels": [label for label in _LABELS.items() if applies[label[0]]],
+            "problems": contents.problems,
+            "palette": [colour._asdict() for colour in PALETTE],
+            "terms": [term.name for term in fields(Terms)],
+            "games": [
+                {"key": game.entry.key, "name": game.entry.game_id, "detail": game.detail}
+                for game in contents.games
+            ],
+        }
+
+    def _overview(self, deadline: float) -> Document:
+        rows, summaries = [], []
+        known = len(self._rows)
+        for game in self._contents.games:
+            late = len(self._rows) > known and time.monotonic() > deadline
+            if game.entry.key in self._rows or not late:
+                rows.append(self._row(game))
+                summaries.append(self._index(game).summary)
+        return {"games": rows, "score": mean_score(summaries)}
+
+    def _of_game(self, game: Game, rest: list[str]) -> Document | bytes | None:
+        if not rest:
+            return self._row(game) | documents.outline(self._index(game))
+        index = self._index(game)
+        match rest:
+            case ["terms"]:
+                return asdict(reward_terms(index.events()))
+            case ["pictures", name]:
+                picture = game.picture(name)
+                return picture and picture.read_bytes()
+            case ["steps" | "turns" as kind, number] if number.isdecimal() and len(number) < 10:
+                if int(number) >= documents.page_counts(index)[kind]:
+                    return None
+                if kind == "steps":
+                    return documents.step_page(index, int(number))
+                return documents.turn_page(index, int(number), game)
+        return None
+
+    def _row(self, game: Game) -> Document:
+        key, index = game.entry.key, self._caught_up(game)
+        state = (index.version, index.cut_short, index.unreadable)
+        if key not in self._rows or self._rows[key][0] != state:
+            self._rows[key] = state, documents.row(index) | {"key": key}
+        return self._rows[key][1]
+
+    def _index(self, game: Game) -> Index:
+        return self._indexes.get(game.entry.key) or self._caught_up(game)
+
+    def _caught_up(self, game: Game) -> Index:
+        index = self._indexes.get(game.entry.key)
+        if index is None or not index.still_holds():
+            index = self._indexes[game.entry.key] = Index(game)
+        index.catch_up()
+        return index

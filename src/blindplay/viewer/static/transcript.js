@@ -1,0 +1,202 @@
+// What the player thought, ran and saw: the present turn in full, between its neighbours.
+
+import { el, iconButton, redraw } from "viewer/dom.js";
+import { compact, count, dollars, plural } from "viewer/format.js";
+import { highlight } from "viewer/highlight.js";
+import { range } from "viewer/journal.js";
+import { pictureUrl } from "viewer/source.js";
+
+const [TURNS_BEFORE, TURNS_AFTER] = [1, 3];
+const CHIPS = 60; // actions listed at once
+
+export class Transcript {
+  #go;
+  #goToTurn;
+  #turn = 0;
+  #lists = []; // the present turn's lists of actions
+  #heading = el("h2");
+  #body = el("div.turns", { tabindex: 0 });
+  node = el("section.card.transcript", { "aria-label": "Transcript" }, this.#heading, this.#body);
+
+  /** `go(step)` and `goToTurn(turn)` move the view. */
+  constructor(go, goToTurn) {
+    this.#go = go;
+    this.#goToTurn = goToTurn;
+  }
+
+  /** Fetch what a place needs, and return the function that draws it. */
+  async prepare(journal, step, turn) {
+    const numbers = range(
+      Math.max(0, turn - TURNS_BEFORE),
+      Math.min(journal.lastTurn, turn + TURNS_AFTER),
+    );
+    const turns = await Promise.all(
+      numbers.map(async (number) => {
+        const events = await journal.turn(number);
+        return { number, events, span: journal.span(number) };
+      }),
+    );
+    const parts = inOrder(turns.find(({ number }) => number === turn));
+    const lists = await Promise.all(
+      parts.filter(({ type }) => type === "actions").map((part) => listed(journal, part, step)),
+    );
+    return () => {
+      this.#drawHeading(journal, turn);
+      const changed = redraw(this.#body, [turn, turns], () => {
+        this.#lists = [];
+        return turns.map((one) =>
+          one.number === turn ? this.#open(journal, one, parts) : this.#closed(one),
+        );
+      });
+      if (changed && turn !== this.#turn) this.#body.scrollTop = 0;
+      this.#turn = turn;
+      lists.forEach((list, place) =>
+        redraw(this.#lists[place], [list, step], () => this.#chips(list, step)),
+      );
+    };
+  }
+
+  #drawHeading(journal, turn) {
+    if (journal.lastTurn === 0) {
+      redraw(this.#heading, false, () => "Actions");
+      return;
+    }
+    redraw(this.#heading, true, () => [
+      el("span"),
+      el(
+        "span.buttons",
+        {},
+        iconButton("back", "Previous turn (Shift+←)", () => this.#goToTurn(this.#turn - 1)),
+        iconButton("forward", "Next turn (Shift+→)", () => this.#goToTurn(this.#turn + 1)),
+      ),
+    ]);
+    this.#heading.firstChild.textContent = `Turn ${count(turn)} of ${count(journal.lastTurn)}`;
+  }
+
+  #closed(turn) {
+    const onclick = () => this.#goToTurn(turn.number);
+    return el("button.turn-line", { onclick }, turnLine(turn, gist(turn.events)));
+  }
+
+  #open(journal, turn, parts) {
+    const seen = new Set(); // a picture is in both the result and the message that carries it
+    const pictures = (event) =>
+      event.pictures.filter((name) => !seen.has(name) && seen.add(name)).map((name) => {
+        if (event.missing.includes(name)) return el("p.missing", {}, `Picture ${name} is missing.`);
+        const src = pictureUrl(`games/${journal.key}/pictures/${name}`);
+        const onclick = ({ target }) => target.classList.toggle("large");
+        return el("img.picture", { src, alt: "A picture that the player saw", onclick });
+      });
+    const draw = (part) => {
+      if (part.type !== "actions") return BLOCKS[part.type]?.(part, turn.events, pictures);
+      this.#lists.push(el("div.chips"));
+      return block(journal.lastTurn ? "Actions" : null, this.#lists.at(-1));
+    };
+    const usage = turn.events.find(({ type }) => type === "reply")?.usage;
+    return el(
+      "article.turn",
+      {},
+      journal.lastTurn > 0 && el("div.turn-line", {}, turnLine(turn, usage && spent(usage))),
+      parts.length ? parts.map(draw) : el("p.empty", {}, "Nothing was written here."),
+    );
+  }
+
+  #chips({ first, last, steps }, present) {
+    const chip = ({ number, action, effect, state, solved }) => {
+      const tone = solved ? "solved" : state === "dead" ? "died" : effect === "board" ? "moved" : "idle";
+      const onclick = () => this.#go(number);
+      const attributes = { onclick, "aria-current": number === present && "step" };
+      return el(`button.chip.${tone}`, attributes, el("small", {}, number), action);
+    };
+    const more = (number, words, step) =>
+      number > 0 && el("button.chip.more", { onclick: () => this.#go(step) }, `${count(number)} ${words}`);
+    const [from, to] = [steps[0].number, steps.at(-1).number];
+    return [more(from - first, "earlier", from - 1), steps.map(chip), more(last - to, "later", to + 1)];
+  }
+}
+
+/** A turn's events, with an "actions" part wherever steps were played between them. */
+function inOrder({ events, span: [before, end] }) {
+  const parts = [];
+  let played = before;
+  for (const event of [...events.filter(({ step }) => step <= end), { step: end }]) {
+    if (event.step > played) parts.push({ type: "actions", first: played + 1, last: event.step });
+    played = event.step;
+    if (event.type) parts.push(event);
+  }
+  return parts;
+}
+
+/** The stretch of an "actions" part that lies nearest the present step. */
+async function listed(journal, { first, last }, present) {
+  const nearest = Math.max(first, Math.min(last, present));
+  const from = nearest - ((nearest - first) % CHIPS);
+  const steps = range(from, Math.min(last, from + CHIPS - 1)).map(async (number) => {
+    const { action, effect, state } = await journal.step(number);
+    return { number, action, effect, state, solved: journal.solvedAt.includes(number) };
+  });
+  return { first, last, steps: await Promise.all(steps) };
+}
+
+function turnLine({ number, span: [before, end] }, middle) {
+  return [
+    el("b", {}, number ? `Turn ${count(number)}` : "Opening"),
+    el("span", {}, middle),
+    el("small", {}, end > before ? plural(end - before, "action") : "no action"),
+  ];
+}
+
+function gist(events) {
+  const { text, reasoning, code, calls, report } = events[0] ?? {};
+  return (text || reasoning || code || calls?.[0]?.code || report || "").slice(0, 200);
+}
+
+function spent({ input_tokens, cached_tokens, output_tokens, cost }) {
+  const cached = cached_tokens ? ` (${compact(cached_tokens)} cached)` : "";
+  const price = cost == null ? "" : ` · ${dollars(cost)}`;
+  return `${compact(input_tokens)} tokens in${cached} · ${compact(output_tokens)} out${price}`;
+}
+
+const block = (title, ...content) => el("div.block", {}, title && el("h3", {}, title), content);
+const prose = (title, text) => text && block(title, el("p.prose", {}, text));
+const printed = (title, text, tone = "plain") => text && block(title, el(`pre.${tone}`, {}, text));
+const callout = (kind, title, text) =>
+  el(`div.callout.${kind}`, {}, el("b", {}, title), text && el("p.prose", {}, text));
+const gallery = (images) => images.length > 0 && block("Pictures", el("div.pictures", {}, images));
+
+const REPLY_TITLES = { turn: "Reply", summary: "Summary", "second opinion": "Second opinion" };
+const PROMPT_TITLES = {
+  system: "System prompt",
+  user: "Message to the model",
+  tool: "Result, as sent to the model",
+};
+
+// How each type of event is drawn.
+const BLOCKS = {
+  reply: (reply, events) => [
+    prose("Reasoning", reply.reasoning),
+    prose(REPLY_TITLES[reply.purpose], reply.text),
+    reply.cut_off && callout("note", "The reply was cut off at the output cap"),
+    reply.calls
+      .filter(({ code }) => !events.some((event) => event.type === "call" && event.code === code))
+      .map(({ code, problem }) => block(`Code, not run${problem ? `: ${problem}` : ""}`, highlight(code))),
+  ],
+  call: ({ code }) => block("Code", highlight(code)),
+  result: (result, _, pictures) => [
+    printed(result.ok ? "Output" : "Output: the code failed", result.output, result.ok ? "plain" : "failed"),
+    printed("Report", result.report),
+    gallery(pictures(result)),
+  ],
+  prompt: (prompt, _, pictures) => [
+    el("details", {}, el("summary", {}, PROMPT_TITLES[prompt.role]), el("pre.plain", {}, prompt.text)),
+    gallery(pictures(prompt)),
+  ],
+  mispredict: ({ detail }) => callout("mispredict", "Failed prediction", detail),
+  alert: ({ kind, stage, text }) => callout("alert", `Alert: ${kind}, stage ${stage}`, text),
+  compaction: ({ summary }) => callout("compaction", "The conversation was compacted", summary),
+  goal: ({ number, status, text }) => callout("goal", `Goal ${number}: ${status}`, text),
+  note: ({ text }) => callout("note", "Note", text),
+  trim: () => callout("compaction", "The conversation was trimmed, as the server would not take it"),
+  resume: () => callout("note", "The game was resumed"),
+  end: ({ reason, detail }) => callout(reason === "win" ? "level" : "note", `Stopped: ${reason}`, detail),
+};
