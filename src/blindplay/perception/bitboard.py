@@ -4,23 +4,26 @@ A diff is made every turn and asks many small questions (do these touch? is this
 On integers each is one operation, some ten times cheaper than numpy's cheapest.
 """
 
+from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from blindplay.core.palette import PALETTE
-from blindplay.core.steps import Grid
+from blindplay.core.steps import Grid, Mask
 from blindplay.perception.grids import UNKNOWN, Box, Point
 
 type Cells = int
 type Kind = tuple[int, Cells]  # a colour, and a shape wherever it lies
 
+DIAGONAL_CELLS = 4  # fewer cells that meet at corners are likelier separate things
+
 _COLOURS = np.arange(len(PALETTE), dtype=np.int8)[:, np.newaxis]
 
 
 class Piece(NamedTuple):
-    """Cells of one colour, joined by their sides."""
+    """Cells of one colour, joined by their sides or forming a diagonal line."""
 
     colour: int
     cells: Cells
@@ -48,7 +51,7 @@ def union(pieces: list[Piece]) -> Cells:
 class BitBoard:
     def __init__(self, grid: Grid) -> None:
         self.grid = grid
-        self.stride = grid.shape[1] + 1  # a blank column keeps the rows apart
+        self.stride: int = grid.shape[1] + 1  # a blank column keeps the rows apart
         padded = np.full((len(grid), self.stride), UNKNOWN, np.int8)
         padded[:, :-1] = grid
         packed = np.packbits(padded.ravel() == _COLOURS, axis=1, bitorder="little")
@@ -56,6 +59,27 @@ class BitBoard:
             colour: int.from_bytes(packed[colour].tobytes(), "little")
             for colour in np.flatnonzero(packed.any(axis=1)).tolist()
         }
+        self._census: dict[int, Counter[Kind]] = {}
+
+    def differences(self, other: Self) -> Cells:
+        """The cells whose colour is another on the other board."""
+        return sum(without(plane, other.planes.get(c, 0)) for c, plane in self.planes.items())
+
+    def count(self, colour: int) -> int:
+        return self.planes[colour].bit_count()
+
+    def copies(self, piece: Piece) -> int:
+        """How many pieces of the board have this one's colour and shape."""
+        if piece.colour not in self._census:
+            alike = self.pieces(self.planes[piece.colour])
+            self._census[piece.colour] = Counter(other.kind for other in alike)
+        return self._census[piece.colour][piece.kind]
+
+    def holds(self, piece: Piece, bits: int) -> bool:
+        """Whether another board's piece, shifted, is a whole piece of this board."""
+        cells = shifted(piece.cells, bits)
+        sides = cells | cells << 1 | cells >> 1 | cells << self.stride | cells >> self.stride
+        return sides & self.planes.get(piece.colour, 0) == cells and cells.bit_count() == piece.size
 
     def pieces(self, touching: Cells) -> Iterator[Piece]:
         """The pieces that have a cell among `touching`."""
@@ -63,6 +87,8 @@ class BitBoard:
             seeds = plane & touching
             while seeds:
                 cells = self._flood(1 << first_bit(seeds), plane)
+                if cells.bit_count() == 1:
+                    cells = self._diagonal(cells, plane)
                 seeds = without(seeds, cells)
                 start = first_bit(cells)
                 yield Piece(colour, cells, cells.bit_count(), start, (colour, cells >> start))
@@ -78,22 +104,34 @@ class BitBoard:
                 return cells
             cells = grown
 
+    def _diagonal(self, cell: Cells, plane: Cells) -> Cells:
+        """A lone cell, or the diagonal line of lone cells that it is part of."""
+        if self.around(cell) & plane == cell:
+            return cell
+        lone = without(plane, plane << 1 | plane >> 1 | plane << self.stride | plane >> self.stride)
+        line = self.cluster(cell, lone)
+        return line if line.bit_count() >= DIAGONAL_CELLS else cell
+
     def around(self, cells: Cells) -> Cells:
         """The cells with their eight neighbours."""
         row = cells | cells << 1 | cells >> 1
         return row | row << self.stride | row >> self.stride
 
+    def cluster(self, seed: Cells, within: Cells) -> Cells:
+        """The part of a set that is joined to `seed` by sides or corners."""
+        while (grown := self.around(seed) & within) != seed:
+            seed = grown
+        return seed
+
     def clusters(self, cells: Cells) -> Iterator[Cells]:
-        """The parts of a set that hold together by sides or corners."""
         while cells:
-            cluster, grown = 0, 1 << first_bit(cells)
-            while grown != cluster:
-                cluster, grown = grown, self.around(grown) & cells
+            cluster = self.cluster(1 << first_bit(cells), cells)
             cells ^= cluster
             yield cluster
 
-    def point(self, bit: int) -> Point:
-        return divmod(bit, self.stride)
+    def offset(self, start: int, end: int) -> Point:
+        """From one bit's cell to another's, in rows and columns."""
+        return end // self.stride - start // self.stride, end % self.stride - start % self.stride
 
     def box(self, cells: Cells) -> Box:
         top, bottom = first_bit(cells) // self.stride, (cells.bit_length() - 1) // self.stride
@@ -115,10 +153,13 @@ class BitBoard:
         }
         return tuple(sorted(counts, key=lambda colour: -counts[colour]))
 
-    def pattern(self, cells: Cells) -> Grid:
-        """The set's box as a grid, unknown outside the set."""
+    def mask(self, cells: Cells) -> Mask:
         size = len(self.grid) * self.stride
         packed = np.frombuffer(cells.to_bytes(size // 8 + 1, "little"), np.uint8)
-        mask = np.unpackbits(packed, count=size, bitorder="little").reshape(-1, self.stride)
+        bits = np.unpackbits(packed, count=size, bitorder="little")
+        return bits.view(bool).reshape(-1, self.stride)[:, :-1]
+
+    def pattern(self, cells: Cells) -> Grid:
+        """The set's box as a grid, unknown outside the set."""
         window = self.box(cells).slices
-        return np.where(mask[window], self.grid[window], np.int8(UNKNOWN))
+        return np.where(self.mask(cells)[window], self.grid[window], np.int8(UNKNOWN))

@@ -23,14 +23,9 @@ class Change:
     old: tuple[int, ...]  # the colours before, commonest first
     new: tuple[int, ...]
     to: Box | None = None  # where something that moved, rotated or was mirrored now is
+    offset: Point = (0, 0)  # how far it went, in rows and columns
     degrees: int = 0  # clockwise
     exact: bool = True  # false for a move in which a few cells differ, as when partly hidden
-
-    @property
-    def offset(self) -> Point:
-        """How far the top left corner moved, as (rows, cols)."""
-        to = self.to or self.box
-        return to.top - self.box.top, to.left - self.box.left
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -62,6 +57,7 @@ class Diff:
         lines = [_line(*phrase, changes) for phrase, changes in alike.items()]
         if self.scroll:
             lines.insert(0, f"the view scrolled: its contents moved {direction(self.scroll)}")
+            lines[0] += " (places below are in the new view)" if alike else ""
         if len(lines) <= limit:
             return lines
         hidden = list(alike.values())[limit - 1 - len(lines) :]
@@ -69,7 +65,8 @@ class Diff:
         boxes = [box for change in rest for box in (change.box, change.to) if box]
         tops, lefts, bottoms, rights = zip(*boxes, strict=True)
         where = span(Box(min(tops), min(lefts), max(bottoms), max(rights)))
-        return [*lines[: limit - 1], f"{len(rest)} more changes in {where}"]
+        verbs = ", ".join(dict.fromkeys(change.kind for change in rest))
+        return [*lines[: limit - 1], f"{len(rest)} more in {where}: {verbs}"]
 
     def phrase(self, change: Change) -> tuple[str, str]:
         """What changed and how, without where."""
@@ -77,8 +74,7 @@ class Diff:
         extent = f"{change.box.height}x{change.box.width}"
         match change.kind:
             case "moved":
-                roughly = "" if change.exact else " (a few cells differ)"
-                return f"{extent} {old}{roughly}", f"moved {direction(change.offset)}"
+                return f"{extent} {old}", f"moved {direction(change.offset)}"
             case "rotated":
                 turn = {90: "90° clockwise", 180: "180°", 270: "90° anticlockwise"}
                 return f"{extent} {old}", f"rotated {turn[change.degrees]}"
@@ -103,15 +99,13 @@ class Diff:
 
 
 def _line(what: str, how: str, changes: list[Change]) -> str:
-    places = some([place(change.box) for change in changes], PRINTED_PLACES)
-    ends = [place(change.to) for change in changes if change.to and change.offset != (0, 0)]
-    arrival = ""
-    if len(changes) == 1 and ends and changes[0].kind == "moved":
-        arrival = f" to {ends[0]}"
-    elif ends and changes[0].kind != "moved":
-        ends = [place(change.to or change.box) for change in changes]
-        arrival = f", now at {some(ends, PRINTED_PLACES)}"
-    return f"{what} at {places} {how}{arrival}"
+    line = f"{what} at {some([place(change.box) for change in changes], PRINTED_PLACES)} {how}"
+    ends = some([place(change.to) for change in changes if change.to], PRINTED_PLACES)
+    if changes[0].kind == "moved":
+        line += f" to {ends}" if len(changes) == 1 else ""
+    elif any(change.offset != (0, 0) for change in changes):
+        line += f", now at {ends}"
+    return line if all(change.exact for change in changes) else f"{line} (a few cells differ)"
 
 
 def direction(offset: Point) -> str:

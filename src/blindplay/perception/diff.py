@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 
 from blindplay.core.palette import LETTERS
 from blindplay.core.steps import Grid
-from blindplay.perception.bitboard import BitBoard
+from blindplay.perception.bitboard import BitBoard, union
 from blindplay.perception.changes import Diff
 from blindplay.perception.grids import UNKNOWN, Box, Point, as_pair
 from blindplay.perception.matching import Matching
@@ -37,7 +37,8 @@ def _in_new_view(old: Grid, new: Grid, offset: Point) -> tuple[Grid, Grid]:
     carried = np.full_like(old, UNKNOWN)
     carried[target] = old[source]
     # What is fixed on the screen (a panel, the player) would seem to move against the scroll.
-    fixed = (old == new) & (carried != new)
-    ghost = np.zeros_like(fixed)
-    ghost[target] = (old == new)[source]
-    return as_pair(np.where(fixed | ghost, new, carried), new, None)
+    before, after = BitBoard(old), BitBoard(new)
+    touched = union(list(before.pieces(before.differences(after))))
+    fixed = ~before.mask(touched)
+    fixed[target] |= fixed[source].copy()
+    return as_pair(carried, new, fixed)

@@ -12,6 +12,8 @@ from blindplay.core.steps import Grid, Mask
 
 UNKNOWN = -1
 MAX_CELLS = 512 * 512
+MAX_COMPARED_CELLS = 256 * 256
+TERRAIN_CELLS = 256  # one colour over this much is floor or wall, not part of a sprite
 
 type Point = tuple[int, int]
 
@@ -69,7 +71,7 @@ def as_grid(value: ArrayLike, max_cells: int = MAX_CELLS) -> Grid:
 
 def as_pair(before: ArrayLike, after: ArrayLike, ignore: ArrayLike | None) -> tuple[Grid, Grid]:
     """Two grids to compare. A cell that is ignored, or unknown in one, is unknown in both."""
-    old, new = as_grid(before), as_grid(after)
+    old, new = as_grid(before, MAX_COMPARED_CELLS), as_grid(after, MAX_COMPARED_CELLS)
     if old.shape != new.shape:
         raise ValueError(f"the grids differ in shape: {old.shape} and {new.shape}")
     hidden = ((old | new) < 0) | as_mask(ignore, old.shape)

@@ -3,57 +3,54 @@
 import numpy as np
 
 from blindplay.core.steps import Grid, Mask
-from blindplay.perception.bitboard import BitBoard, Kind
+from blindplay.perception.bitboard import BitBoard, Cells, Kind, Piece
 from blindplay.perception.changes import Diff
-from blindplay.perception.grids import UNKNOWN, place, some
+from blindplay.perception.grids import TERRAIN_CELLS, UNKNOWN, Box, place, some
 
 ARRIVALS = ("appeared", "recoloured", "uncovered")
 
 
 class Seen:
-    """The colours and the kinds of piece (a colour and a shape) met so far."""
+    """The colours met so far, and the pieces: each a colour and a shape, however it is turned."""
 
     def __init__(self, symbols: str) -> None:
         self._symbols = symbols
         self._colours: set[int] = set()
-        self._kinds: set[Kind] = set()
+        self._terrain: set[int] = set()
+        self._kinds: set[Kind] = set()  # a quick first test, as they lay
+        self._forms: set[tuple[tuple[int, ...], bytes]] = set()
 
     def learn_board(self, grid: Grid, ignore: Mask) -> str | None:
         """Take in a whole board, and say what on it is new."""
         board = _masked(grid, ignore)
-        return self._learn(board, sum(board.planes.values()), limit=5)
+        pieces = list(board.pieces(sum(board.planes.values())))
+        # Floors and walls are cut into new shapes on every board, which is no news.
+        self._terrain = {piece.colour for piece in pieces if piece.size >= TERRAIN_CELLS}
+        return self._learn(board, pieces, limit=5)
 
     def learn_change(self, grid: Grid, ignore: Mask, found: Diff) -> str | None:
         """Take in what a diff brought to `grid`, and say what of it is new.
 
-        Only things that arrived whole count. Whatever is passed over or cut by the edge of the
-        view takes a new shape at every move.
+        Only things that arrived whole count. Whatever is passed over, or cut by the edge of the
+        view, takes a new shape at every move.
         """
         arrivals = [change.box for change in found if change.kind in ARRIVALS]
-        if not (found.scroll or arrivals) and all(self._colours.issuperset(c.new) for c in found):
+        if found.scroll:
+            arrivals = [Box(1, 1, grid.shape[0] - 2, grid.shape[1] - 2)]
+        if not arrivals and all(self._colours.issuperset(change.new) for change in found):
             return None
         board = _masked(grid, ignore)
-        if found.scroll:
-            whole = board.box(sum(board.planes.values()))
-            arrivals = [
-                type(whole)(whole.top + 1, whole.left + 1, whole.bottom - 1, whole.right - 1)
-            ]
-        region = 0
+        region: Cells = 0
         for box in arrivals:
             region |= board.rectangle(box)
-        return self._learn(board, region, limit=3)
+        things = sum(plane for c, plane in board.planes.items() if c not in self._terrain)
+        pieces = [p for p in board.pieces(region & things) if p.cells & region == p.cells]
+        return self._learn(board, pieces, limit=3)
 
-    def _learn(self, board: BitBoard, region: int, limit: int) -> str | None:
+    def _learn(self, board: BitBoard, pieces: list[Piece], limit: int) -> str | None:
         colours = sorted(board.planes.keys() - self._colours)
         self._colours.update(colours)
-        fresh = {
-            piece.kind: piece
-            for piece in reversed(list(board.pieces(region)))
-            if piece.kind not in self._kinds and piece.cells & region == piece.cells
-        }
-        self._kinds.update(fresh)
-        # Floors and walls have a new shape on every board, which is no news.
-        things = [piece for piece in fresh.values() if piece.size * 16 < board.grid.size]
+        things = [p for p in pieces if p.colour not in self._terrain and self._is_new(board, p)]
         things.sort(key=lambda piece: (piece.colour not in colours, -piece.size, piece.start))
         news = []
         if colours:
@@ -64,6 +61,18 @@ class Seen:
             looks = [f"{box.height}x{box.width} {colour} at {place(box)}" for colour, box in boxes]
             news.append(some(looks, limit))
         return "; ".join(news) or None
+
+    def _is_new(self, board: BitBoard, piece: Piece) -> bool:
+        """Whether the piece was unknown until now."""
+        if piece.kind in self._kinds:
+            return False
+        self._kinds.add(piece.kind)
+        pattern = board.pattern(piece.cells)
+        turns = (pattern, pattern[::-1].T, pattern[::-1, ::-1], pattern.T[::-1])
+        form = min((turn.shape, turn.tobytes()) for turn in turns)
+        known = form in self._forms
+        self._forms.add(form)
+        return not known
 
 
 def _masked(grid: Grid, ignore: Mask) -> BitBoard:

@@ -10,9 +10,18 @@ from numpy.typing import ArrayLike
 
 from blindplay.core.palette import LETTERS
 from blindplay.core.steps import Grid, Mask
-from blindplay.perception.grids import UNKNOWN, Box, Point, as_grid, as_mask, counted, some, spell
+from blindplay.perception.grids import (
+    TERRAIN_CELLS,
+    UNKNOWN,
+    Box,
+    Point,
+    as_grid,
+    as_mask,
+    counted,
+    some,
+    spell,
+)
 
-TERRAIN_CELLS = 256  # one colour over this much is floor or wall, not part of a sprite
 LISTED_KINDS = 30
 
 
@@ -142,7 +151,7 @@ def _regions(mask: Mask, corners: bool) -> Iterator[tuple[Box, Mask]]:
     from scipy import ndimage
 
     labels, _ = ndimage.label(mask, np.ones((3, 3), bool) if corners else None)
-    for label, (rows, cols) in enumerate(ndimage.find_objects(labels), 1):
+    for label, (rows, cols) in enumerate(filter(None, ndimage.find_objects(labels)), 1):
         yield Box(rows.start, cols.start, rows.stop - 1, cols.stop - 1), labels[rows, cols] == label
 
 

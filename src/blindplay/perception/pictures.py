@@ -96,10 +96,10 @@ def _is_several(grids: Any) -> bool:
         or not len(grids)
     ):
         return False
-    first = grids[0]
+    first: Any = grids[0]
     if isinstance(first, list | tuple):
         return bool(first) and np.ndim(first[0]) > 0
-    return isinstance(first, Step) or np.ndim(getattr(first, "grid", first)) == 2
+    return isinstance(first, Step) or hasattr(first, "grid") or np.ndim(first) == 2
 
 
 def _panel(grid: Grid, box: Box, scale: int, label: str, overlay: Any) -> Pixels:
@@ -155,7 +155,7 @@ def _marks(overlay: Any, shape: tuple[int, ...]) -> list[Mask]:
     if hasattr(overlay, "mask"):
         return _marks(overlay.mask, shape)
     try:
-        items = [overlay] if isinstance(overlay, Action) else list(overlay)
+        items: list[Any] = [overlay] if isinstance(overlay, Action) else list(overlay)
         if items and all(hasattr(item, "mask") for item in items):
             masks = [item.mask for item in items]
             # Outlines cost a pass each, and among very many none can be told apart anyway.

@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from blindplay.core.steps import Grid
+from blindplay.core.steps import Grid, Mask
 from blindplay.perception.grids import UNKNOWN, Point, as_pair
 
 CANDIDATES = 4
 
 # A random sign for each corner (a cell, its right and its lower neighbour), so that in a
 # correlation equal corners add up and unequal ones cancel.
-_SIGNS = np.random.default_rng(0).choice(np.float32([-1, 1]), 16**3)
+_SIGNS = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), 16**3)
 _SIGNS[0] = 0
 
 
@@ -28,7 +28,7 @@ def find_scroll(before: Grid, after: Grid) -> Point | None:
     changed = before != after
     if min(changed.shape) < 4 or np.count_nonzero(changed) * 64 < changed.size:
         return None
-    reach = [np.ptp(np.flatnonzero(changed.any(1 - axis))) / changed.shape[axis] for axis in (0, 1)]
+    reach = [_reach(changed, axis) for axis in (0, 1)]
     if max(reach) < 0.5:
         return None
     old, new = _corners(before), _corners(after)
@@ -42,10 +42,14 @@ def find_scroll(before: Grid, after: Grid) -> Point | None:
     for offset in _likely_offsets(old * differs, new * differs):
         source, target = overlap(new.shape, offset)
         here, carried, stayed = new[target], new[target] == old[source], ~differs[target]
-        moved = np.count_nonzero(here[carried & ~stayed])
+        moving = (here != 0) & carried & ~stayed
+        moved = np.count_nonzero(moving)
         fixed = np.count_nonzero(here[stayed & ~carried])
         other = np.count_nonzero((here | old[source])[~carried & ~stayed])
-        if moved >= max(24, lead * fixed, 2 * other):
+        if moved < 24 or moved < lead * fixed or moved < 2 * other:
+            continue
+        # A long bar that slides sideways fills the view one way only; a world fills it both ways.
+        if all(_reach(moving, axis, trim=0.2) >= 0.2 for axis in (0, 1) if offset[axis]):
             unexplained = (fixed + other) / (moved + fixed + other)
             if unexplained < least_unexplained:
                 best, least_unexplained = offset, unexplained
@@ -61,12 +65,19 @@ def overlap(shape: tuple[int, ...], offset: Point) -> tuple[tuple[slice, ...], t
     )
 
 
+def _reach(cells: Mask, axis: int, trim: float = 0) -> float:
+    """The share of an axis that some cells spread over, without a share of them at each end."""
+    running = cells.sum(1 - axis).cumsum()
+    first, last = running.searchsorted([running[-1] * trim + 0.5, running[-1] * (1 - trim)])
+    return int(last - first + 1) / len(running)
+
+
 def _corners(grid: Grid) -> NDArray[np.int16]:
     """Each cell with two neighbours as one number; 0 where they are alike, and so say nothing."""
     cell, right, below = grid[:-1, :-1], grid[:-1, 1:], grid[1:, :-1]
     telling = ((cell != right) | (cell != below)) & ((cell | right | below) != UNKNOWN)
-    corners: NDArray[np.int16] = (cell.astype(np.int16) * 16 + right) * 16 + below
-    return corners * telling
+    corners = cell.astype(np.int16) << 8 | right.astype(np.int16) << 4 | below
+    return np.where(telling, corners, np.int16(0))
 
 
 def _likely_offsets(old: NDArray[np.int16], new: NDArray[np.int16]) -> list[Point]:

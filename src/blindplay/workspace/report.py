@@ -1,7 +1,7 @@
 """What a player is told after each call: what was played, what it changed, and what is new."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import numpy as np
 from PIL import Image
@@ -20,6 +20,7 @@ from blindplay.perception.timer import TimerBar
 DIFF_LINES = 6
 NAMED_ACTIONS = 8
 NAMED_STEPS = 5
+LARGE_CHANGE = 512  # cells
 
 
 class Reporter:
@@ -37,9 +38,12 @@ class Reporter:
     def opening(self, obs: Observation) -> str:
         self._enter(obs.level, obs.grid)
         counts = np.bincount(obs.grid.ravel())
-        legend = ", ".join(self._name(c) for c in np.argsort(-counts, stable=True) if counts[c])
+        legend = ", ".join(
+            self._name(c) for c in np.argsort(-counts, stable=True).tolist() if counts[c]
+        )
         self._legal = set()
         lines = [self._status(obs), f"Colours, commonest first: {legend}."]
+        lines.append("Reports give sizes as rows x cols, and a thing's place as its top left cell.")
         if self._pictures:
             lines.append("text(crop=(top, left, bottom, right)) prints exact cells.")
         else:
@@ -56,7 +60,12 @@ class Reporter:
             self._enter(step.level + 1, step.next_level)
 
     def scrolled(self, step: Step) -> bool:
-        return step.effect == "board" and bool(scroll(step.before, step.after, self._timer.mask))
+        if step.effect != "board" or step.action == "reset":
+            return False
+        pairs = [(step.before, step.after)]
+        if len(step.frames) > 1 and np.count_nonzero(step.before != step.after) > LARGE_CHANGE:
+            pairs += pairwise(step.frames)  # a long scroll leaves its two ends nothing in common
+        return any(scroll(before, after, self._timer.mask) for before, after in pairs)
 
     def novel(self, step: Step) -> str | None:
         """What the step brought that this level had not shown before."""
@@ -93,20 +102,23 @@ class Reporter:
         self._level_news = self._in_game.learn_board(grid, self._timer.mask)
 
     def _endings(self, ends: Sequence[Step], obs: Observation) -> list[str]:
-        """The levels won, deaths and resets of a turn. The last win and last end are told fully."""
+        """The levels won, deaths and resets of a turn. The last win and death are told fully."""
         wins = [step for step in ends if step.outcome in ("level", "win")]
         lines = self._win(wins, obs) if wins else []
-        last = ends[-1]
-        deaths = [f"history[{s.index}]" for s in ends if s.outcome == "death" and s is not last]
+        deaths = [step for step in ends if step.outcome == "death"]
+        if deaths and not (wins and wins[-1].index > deaths[-1].index):
+            lines += self._death(deaths.pop())
         if deaths:
-            lines.append(f"Died at {some(deaths, NAMED_STEPS)}.")
-        if last.outcome == "death":
-            spent = self._timer.actions_left(last.before)
-            cause = ", with the timer run out" if spent is not None and spent <= 1 else ""
-            lines += self._deed(f"Died on {last.action}{cause}", last)
-        elif not last.outcome:
-            lines.append(f"Level {last.level} restarted.")
+            named = [f"history[{step.index}]" for step in deaths]
+            lines.append(f"Died earlier at {some(named, NAMED_STEPS)}.")
+        if not ends[-1].outcome:
+            lines.append(f"Level {ends[-1].level} restarted.")
         return lines
+
+    def _death(self, step: Step) -> list[str]:
+        left = self._timer.actions_left(step.before)
+        timer = " as the timer ran out" if left is not None and left <= 1 else ""
+        return self._deed(f"Died on {step.action}{timer}", step)
 
     def _win(self, wins: Sequence[Step], obs: Observation) -> list[str]:
         step = wins[-1]
@@ -115,7 +127,7 @@ class Reporter:
         if step.next_level is not None:
             lines.append("Before going on, state briefly the rules and the goal that you learned.")
             lines.append(
-                f"New on level {step.level + 1}: {self._level_news or 'no colour or object'}."
+                f"New on level {step.level + 1}: {self._level_news or 'no colour or shape'}."
             )
             if not self._pictures:
                 lines += self._board(step.next_level)
@@ -144,19 +156,19 @@ class Reporter:
         else:
             lines = _bullets(diff(steps[0].before, after, symbols=self._symbols))
         if idle:
-            named = [f"history[{step.index}] {step.action}" for step in idle]
-            lines.append(f"No effect on the board: {some(named, NAMED_STEPS)}.")
+            lines.append(f"No effect on the board: {some(_spans(idle), NAMED_STEPS)}.")
         return lines
 
     def _animations(self, steps: Sequence[Step]) -> list[str]:
         animated = [step for step in steps if _is_animated(step)]
         if not animated:
             return []
-        named = [f"history[{step.index}] ({len(step.frames)} frames)" for step in animated]
-        line = f"Animated: {some(named, 2)}."
+        longest = max(reversed(animated), key=lambda step: len(step.frames))
+        several = f"{len(animated)} steps, the longest " if animated[1:] else ""
+        line = f"Animated: {several}history[{longest.index}] ({len(longest.frames)} frames)."
         if not self._trace_offered:
             self._trace_offered = True
-            line += f" trace(history[{animated[0].index}]) describes one."
+            line += f" trace(history[{longest.index}]) describes it."
         return [line]
 
     def _status(self, obs: Observation) -> str:
@@ -200,6 +212,15 @@ def _actions(steps: Sequence[Step]) -> str:
         named = [*named[:3], "...", *named[-2:]]
     total = f"{len(steps)} actions: " if len(runs) > 1 else ""
     return total + ", ".join(named)
+
+
+def _spans(steps: Sequence[Step]) -> list[str]:
+    """Steps by action and place in the history; repeats that follow each other as one slice."""
+    named = []
+    for (action, _), run in groupby(enumerate(steps), lambda p: (p[1].action, p[1].index - p[0])):
+        first, *rest = (step.index for _, step in run)
+        named.append(f"{action} (history[{first}{f':{rest[-1] + 1}' if rest else ''}])")
+    return named
 
 
 def _bullets(found: Diff) -> list[str]:

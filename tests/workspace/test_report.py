@@ -1,0 +1,198 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from benchmarks.recorded import recorded_runs
+from benchmarks.reports import MEDIAN_TARGET, P99_TARGET, Costs, reports
+from blindplay.core.palette import DIGITS, LETTERS
+from blindplay.core.steps import Observation
+from blindplay.perception.text import text
+from blindplay.workspace.report import Reporter
+from tests.support.boards import board, step_through, world
+
+ARROWS = ("up", "down", "left", "right")
+
+
+class KnownBar:
+    """A timer bar on the last row, already learned."""
+
+    mask = np.arange(64 * 64).reshape(64, 64) >= 63 * 64
+    left = None
+
+    def actions_left(self, grid):
+        return self.left
+
+
+def at(col, *things):
+    return board(("BB BB", 10, col), *things)
+
+
+def observation(grid, used=0, level=1, state="playing", actions=ARROWS):
+    return Observation(grid, level, 3, state, actions, used)
+
+
+class Game:
+    """A reporter, fed as the workspace feeds it."""
+
+    def __init__(self, grid=None, pictures=True, symbols=LETTERS):
+        self.timer = KnownBar()
+        self.reporter = Reporter(self.timer, symbols, pictures)
+        self.opening = self.reporter.opening(observation(at(0) if grid is None else grid))
+
+    def turn(self, *steps, stopped=(), **seen):
+        for step in steps:
+            self.reporter.observe(step)
+        last = steps[-1]
+        grid = last.after if last.next_level is None else last.next_level
+        obs = observation(grid, last.index + 1, **seen)
+        self.picture = self.reporter.picture(steps, obs)
+        return self.reporter.turn(steps, obs, stopped)
+
+
+def walk(*boards, action="right"):
+    return [step_through(*pair, action=action, index=i) for i, pair in enumerate(pairwise(boards))]
+
+
+@pytest.mark.req("REP-1")
+def test_a_batch_gives_its_net_change_and_idle_steps():
+    ticked = at(4, ("YY", 63, 0))
+    assert Game().turn(*walk(at(0), at(2), ticked, ticked, ticked), stopped=["Stopped."]) == (
+        "Played right x4.\n"
+        "Stopped.\n"
+        "In all:\n"
+        "- 2x2 B at (10,0) moved right 4 to (10,4)\n"
+        "No effect on the board: right (history[2:4]).\n"
+        "Level 1 of 3, 4 actions used."
+    )
+
+
+@pytest.mark.req("REP-1")
+def test_no_net_change_is_told_apart_from_no_effect():
+    tick = step_through(at(0), at(0, ("Y", 63, 0)), effect="timer")
+    assert "Only the timer bar changed." in Game().turn(tick)
+    assert "Nothing changed." in Game().turn(*walk(at(0), at(0)))
+    assert "changed, but ended as it began" in Game().turn(*walk(at(0), at(2), at(0)))
+    assert Game().reporter.turn([], observation(at(0)), []).startswith("No action played.")
+
+
+@pytest.mark.req("REP-1")
+def test_only_steps_since_a_reset_are_compared():
+    steps = [
+        step_through(at(0), at(8), index=0),
+        step_through(at(8), at(0), index=1, action="reset"),
+        step_through(at(0), at(2), index=2),
+    ]
+    assert "Level 1 restarted.\nSince then:\n- 2x2 B at (10,0) moved right 2" in Game().turn(*steps)
+
+
+@pytest.mark.req("REP-2")
+@pytest.mark.parametrize("grain", [1, 2, 4, 8, 64])
+def test_any_batch_on_any_board_is_short(grain):
+    rng = np.random.default_rng(grain)
+    noise = rng.integers(0, 16, (301, 64 // grain, 64 // grain), np.int8)
+    boards = noise.repeat(grain, 1).repeat(grain, 2)
+    steps = [
+        step_through(*pair, action=f"click({i % 64}, 7)", index=i)
+        for i, pair in enumerate(pairwise(boards))
+    ]
+    report = Game(boards[0]).turn(*steps)
+    assert report.startswith("Played 300 actions: click(0, 7), ")
+    assert len(report) < 1000
+
+
+@pytest.mark.req("REP-3")
+def test_animations_are_flagged_only():
+    game, flash = Game(), step_through(at(0), board(floor="R"), at(0))
+    assert game.turn(flash).splitlines()[1:3] == [
+        "Nothing changed.",
+        "Animated: history[0] (2 frames). trace(history[0]) describes it.",
+    ]
+    assert "trace" not in game.turn(flash)
+    assert "Animated" not in game.turn(step_through(at(0), at(2), at(2)))
+
+
+@pytest.mark.req("REP-4")
+def test_what_is_new_is_said_once():
+    game, key = Game(), ("YY Y.", 30, 30)
+    assert "New in this level: colour Y; 2x2 Y at (30,30)." in game.turn(*walk(at(0), at(0, key)))
+    assert "New" not in game.turn(*walk(at(0, key), at(0, key, (".Y YY", 40, 40))))
+    assert game.reporter.novel(step_through(at(0), at(2))) is None
+    assert game.reporter.novel(step_through(at(0), at(0, ("YYY", 5, 5)))) == "1x3 Y at (5,5)"
+
+
+@pytest.mark.req("SEE-9")
+def test_a_scroll_is_noticed_even_when_it_passes_a_whole_view():
+    views = [world(0)[row : row + 64, :64] for row in range(0, 96, 16)]
+    reporter = Game(views[0]).reporter
+    assert reporter.scrolled(step_through(*views[:2]))
+    assert reporter.scrolled(step_through(*views))
+    assert not reporter.scrolled(step_through(at(0), at(2)))
+
+
+def winning_step():
+    following = at(0, ("RRR", 5, 5))
+    return step_through(at(0, ("G", 10, 2)), at(2), outcome="level", next_level=following)
+
+
+@pytest.mark.req("REP-5")
+def test_a_won_level_shows_the_win_and_the_next_board():
+    game = Game()
+    assert game.turn(winning_step(), level=2).splitlines()[1:] == [
+        "Level 1 won by up (history[0]):",
+        "- 2x2 B at (10,0) moved right 2 to (10,2)",
+        "- 1x1 G at (10,2) is covered or gone",
+        "Before going on, state briefly the rules and the goal that you learned.",
+        "New on level 2: colour R; 1x3 R at (5,5).",
+        "Level 2 of 3, 1 action used.",
+    ]
+    assert game.picture.width == 2 * 544
+
+
+@pytest.mark.req("REP-5")
+def test_a_won_game_asks_for_nothing():
+    report = Game().turn(step_through(at(0), at(2), outcome="win"), state="won", actions=())
+    assert report.endswith("The game is won: 3 levels, 1 action used.")
+    assert "rules" not in report
+
+
+@pytest.mark.req("REP-6")
+def test_the_status_says_what_can_be_done():
+    game, move = Game(), step_through(at(0), at(2))
+    assert "Actions: up, down, left, right." in game.opening
+    assert "Actions" not in game.turn(move, actions=(*ARROWS, "reset"))
+    assert game.turn(move, actions=("up", "click")).endswith("Actions: up, click(row, col).")
+    game.timer.left = 1
+    assert "about 1 left on the timer" in game.turn(move)
+    death = step_through(at(0), at(2), outcome="death")
+    report = game.turn(death, state="dead", actions=("reset",))
+    assert "Died on up as the timer ran out" in report
+    assert 'Only "reset" is accepted' in report
+
+
+@pytest.mark.req("REP-7")
+def test_a_picture_comes_when_the_board_changed():
+    game = Game()
+    game.turn(*walk(at(0), at(2)))
+    assert game.picture.size == (544, 544)
+    game.turn(step_through(at(2), at(2, ("Y", 63, 0)), effect="timer"))
+    assert game.picture is None
+
+
+@pytest.mark.req("REP-7", "SEE-11")
+def test_without_pictures_each_level_is_printed():
+    game, step = Game(pictures=False, symbols=DIGITS), winning_step()
+    assert text(at(0), symbols=DIGITS) in game.opening
+    assert "5 black, 9 blue" in game.opening
+    report = game.turn(step, level=2)
+    assert text(step.next_level, symbols=DIGITS) in report
+    assert "colour 8; 1x3 8 at (5,5)" in report
+    assert game.picture is None
+
+
+@pytest.mark.req("REP-8")
+@pytest.mark.slow
+def test_recorded_reports_are_short(public_games, shared_data):
+    lengths = [len(report) for run in recorded_runs()[::4] for report in reports(run, Costs())]
+    assert np.median(lengths) <= MEDIAN_TARGET
+    assert np.percentile(lengths, 99) <= P99_TARGET
