@@ -1,9 +1,10 @@
-"""How well timer bars are learned on the recorded runs, each step judged from the past alone.
+"""How well timer bars are learned, each step judged from the past alone.
 
 python -m benchmarks.timer
 """
 
 import json
+import random
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -12,12 +13,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from benchmarks.recorded import DATA_DIR, recorded_runs
-from blindplay.core.actions import BOARD_SIZE, click
-from blindplay.core.steps import Grid, Mask, Step
+from blindplay.core.actions import BOARD_SIZE, Action, click
+from blindplay.core.steps import Grid, Mask, Step, advance, first_observation
+from blindplay.games import practice
+from blindplay.games.engine import Engine
 from blindplay.perception.timer import TimerBar
 
 MIN_FOUND = 0.98
 MAX_HIDDEN = 0.0005
+PRACTICE_SEEDS = 6
 
 type Run = tuple[list[Step], Mask]
 
@@ -143,6 +147,28 @@ def recorded() -> Iterator[Run]:
         yield [step for step, _ in run.replay()], labelled_bar(run.game_id)
 
 
+def played_at_random(engine: Engine, seed: int, actions: int = 300) -> list[Step]:
+    rng = random.Random(seed)
+    obs, steps = first_observation(engine.opening), []
+    while len(steps) < actions and obs.actions:
+        name = rng.choice([name for name in obs.actions if name != "reset"] or ["reset"])
+        # Each colour is as likely a target as any other, so that small things get clicked.
+        target = rng.choice(np.argwhere(obs.grid == rng.choice(np.unique(obs.grid))))
+        action = click(*target) if name == "click" else Action(name)
+        step, obs = advance(obs, action, engine.send(action))
+        steps.append(step)
+    return steps
+
+
+def practice_runs(timed: bool) -> Iterator[Run]:
+    """Random play on generated games. A bar is where a game differs from its twin without one."""
+    for game in practice.variants():
+        for seed in practice.TEST_SEEDS[:PRACTICE_SEEDS] if game.timed == timed else ():
+            engine, twin = game.open(seed), replace(game, timed=False).open(seed)
+            bar = engine.opening.frames[-1] != twin.opening.frames[-1]
+            yield played_at_random(engine, seed), bar
+
+
 def report(tallies: dict[str, Tally], pairs: list[tuple[int | None, int]]) -> None:
     for name, tally in tallies.items():
         counts = tally.counts
@@ -164,6 +190,9 @@ def report(tallies: dict[str, Tally], pairs: list[tuple[int | None, int]]) -> No
 
 def main() -> None:
     tallies, pairs = measure(recorded())
+    for name, timed in (("practice games", True), ("practice games with no bar", False)):
+        for run in practice_runs(timed):
+            tallies[name].add(run)
     report(tallies, pairs)
     if any(tally.found < MIN_FOUND or tally.hidden > MAX_HIDDEN for tally in tallies.values()):
         raise SystemExit(f"missed: at least {MIN_FOUND:.0%} found, at most {MAX_HIDDEN:.2%} hidden")

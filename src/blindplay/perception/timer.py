@@ -39,10 +39,10 @@ class TimerBar:
             explained = self._follow(step)
         changed = step.before != step.after
         elsewhere = changed > self.mask
-        size = np.count_nonzero(elsewhere)
+        size = int(np.count_nonzero(elsewhere))
         if self._is_worth_a_search(step, size) and (found := self._finder.find(step, elsewhere)):
             self._adopt(found, step)
-            size = np.count_nonzero(changed > self.mask)
+            size = int(np.count_nonzero(changed > self.mask))
         if size or not explained:
             return "board"
         return "timer" if np.count_nonzero(changed) else "none"

@@ -75,12 +75,13 @@ class BarFinder:
             return None
         if _slid(tick, step):
             return None
-        if _stands_out(tick, span, step.before):
+        if stands_out := _stands_out(tick, span, step.before):
             evident = near_edge or not _may_be_play(tick, step)
         else:
             whole_edge = tick.margin == 0 and len(span) == BOARD_SIZE
             evident = bool(known or whole_edge) and not _may_be_play(tick, step)
-        return _gauge(tick, span, set()) if evident else None
+        trusted = stands_out and near_edge and len(span) > BOARD_SIZE // 2
+        return _gauge(tick, span, trusted) if evident else None
 
     def _extend_trail(self, tick: Tick, step: Step) -> _Trail:
         key = (tick.lane, tick.old, tick.new)
@@ -107,13 +108,13 @@ class BarFinder:
         span = self._span(tick, step, trail.heading, trail.gap)
         if len(span) < max(MIN_LENGTH, MIN_TICKS * (tick.stop - tick.start)):
             return None
-        actions = set(trail.actions)
-        if len(actions) > 1 or (
+        trusted = len(set(trail.actions)) > 1
+        if trusted or (
             ticks >= TRAIL_TICKS_BY_ONE_ACTION
             and tick.lane not in self._held_a_bar
             and (tick.margin <= NEAR_EDGE or _stands_out(tick, span, self.start))
         ):
-            return _gauge(tick, span, actions)
+            return _gauge(tick, span, trusted)
         return None
 
     def _span(self, tick: Tick, step: Step, heading: int, gap: int) -> NDArray[np.intp]:
@@ -126,8 +127,8 @@ class BarFinder:
         return next(stretch for stretch in stretches if tick.start in stretch)[::heading]
 
 
-def _gauge(tick: Tick, span: NDArray[np.intp], ticked_by: set[str]) -> Gauge:
-    return Gauge(tick.lane, tick.lane.of(_INDICES)[span], tick.new, ticked_by)
+def _gauge(tick: Tick, span: NDArray[np.intp], trusted: bool) -> Gauge:
+    return Gauge(tick.lane, tick.lane.of(_INDICES)[span], tick.new, trusted)
 
 
 def _stands_out(tick: Tick, span: NDArray[np.intp], grid: Grid) -> bool:

@@ -1,6 +1,6 @@
 """Following one lane of a timer bar as it drains and refills."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from blindplay.core.steps import Grid, Step
 from blindplay.perception.timer_ticks import Lane
 
 TICKS_FOR_PACE = 2
+MAX_DOUBTS = 3
 
 
 @dataclass(eq=False)
@@ -20,8 +21,9 @@ class Gauge:
     cells: NDArray[np.intp]  # flat indices, in the order that they are spent
     spent: int
     # A rod that one button shortens looks like a bar too, until a second action also ticks it.
-    ticked_by: set[str] = field(default_factory=set)
+    trusted: bool
     doubts: int = 0  # changes since the last tick that a bar would not make
+    _last_ticked_by: str | None = None
     # The pace is each level's own.
     _actions: int = 0
     _actions_to_last_tick: int = 0
@@ -30,7 +32,7 @@ class Gauge:
 
     @property
     def refuted(self) -> bool:
-        return self.doubts >= (3 if len(self.ticked_by) > 1 else 1)
+        return self.doubts >= (MAX_DOUBTS if self.trusted else 1)
 
     def read(self, grid: Grid) -> bytes:
         return grid.take(self.cells).tobytes()
@@ -55,7 +57,8 @@ class Gauge:
     def is_running_out(self, grid: Grid) -> bool:
         # One cell of slack, as ticks differ by rounding.
         return (
-            self._ticks > 1 and self.cells_left(grid) <= self._cells_ticked / (self._ticks - 1) + 1
+            self._ticks >= TICKS_FOR_PACE
+            and self.cells_left(grid) <= self._cells_ticked / (self._ticks - 1) + 1
         )
 
     def forget_pace(self) -> None:
@@ -67,27 +70,32 @@ class Gauge:
         before, after = self.read(step.before), self.read(step.after)
         if before == after:
             return True
-        if _is_plain(after) and after[0] != self.spent:
-            return True  # refilled, in whatever colour
-        if not _has_one_front(after) and not _is_one_recolouring(before, after):
-            self.doubts += 1
-            return False
+        if _is_plain(after) and after[0] != self.spent:  # whole again, in whatever colour
+            return self._regain(plausible=2 * before.count(self.spent) > len(before), step=step)
         # Some bars, once spent, start over in a new colour.
-        was_spent = 0 if _is_plain(before) else before.count(self.spent)
+        was_spent = 0 if _is_plain(before) and after[0] != before[0] else before.count(self.spent)
         if _has_one_front(after):
             self.spent = after[0]
-        ticked = after.count(self.spent) - was_spent
-        if ticked > 0:
-            self._tick(step.action, ticked)
-        elif len(self.ticked_by) < 2 and step.action != "undo":
+        elif {new for old, new in zip(before, after, strict=True) if old != new} != {self.spent}:
             self.doubts += 1
             return False
+        ticked = after.count(self.spent) - was_spent
+        if ticked <= 0:
+            return self._regain(plausible=False, step=step)
+        self._tick(step.action, ticked)
         return True
+
+    def _regain(self, plausible: bool, step: Step) -> bool:
+        """Take in a refill, which says nothing of the pace."""
+        self._actions -= 1
+        believed = plausible or self.trusted or step.action == "undo"
+        self.doubts += not believed
+        return believed
 
     def _tick(self, action: str, cells: int) -> None:
         self.doubts = 0
-        if len(self.ticked_by) < 2:
-            self.ticked_by.add(action)
+        self.trusted |= self._last_ticked_by not in (None, action)
+        self._last_ticked_by = action
         # The pace is counted from the first tick: how soon that comes depends on rounding.
         if self._ticks:
             self._cells_ticked += cells
@@ -104,7 +112,3 @@ def _is_plain(line: bytes) -> bool:
 def _has_one_front(line: bytes) -> bool:
     """Whether a line is one colour and then, at most, another."""
     return not line.lstrip(line[:1]).rstrip(line[-1:])
-
-
-def _is_one_recolouring(before: bytes, after: bytes) -> bool:
-    return len({(old, new) for old, new in zip(before, after, strict=True) if old != new}) == 1

@@ -6,14 +6,15 @@ _WIN = r"(?:win|solve|beat|complete|finish)"
 _WON = r"(?:won|solved|beaten|completed|finished)"
 _LEVEL = r"(?:level(?: \d+)?|game|puzzle)"
 _IS = r"(?:'s| is| seems| looks| appears| must be)(?: to be)?(?: \w{1,20}ly| just| indeed)?"
-_IT = rf"(?= (?:it|this|the) ?(?:{_LEVEL}|[.!,;]|$)| {_LEVEL}| ?[.!,;]|$)"
+_END = r" ?(?:[.!,;]|$)"
+_IT = rf"(?=(?: this| the)? {_LEVEL}|(?: it| this)?{_END})"  # the level, and nothing else
 _CLAIM = re.compile(
     rf"\b(?:{_LEVEL}{_IS} (?:impossible|broken|bugged)"
     rf"|(?:{_LEVEL}|this|it){_IS} (?:unwinnable|unsolvable|unbeatable|not (?:winnable|solvable))"
-    rf"|(?:this|it){_IS} impossible(?= ?[.!,;]|$)"
+    rf"|(?:this|it){_IS} impossible(?={_END})"
     rf"|{_LEVEL} (?:(?:cannot|can't|can not|can never) be {_WON}|has no solution)"
     rf"|(?:impossible|not possible|no way) to {_WIN}{_IT}"
-    r"|(?:i|i'll|i will|i must|i have to) give up|i(?:'m| am) giving up)\b"
+    rf"|i(?:(?:'ll| will| must| have to)? give|(?:'m| am) giving) up(?: on)?{_IT})\b"
 )
 # Earlier in the sentence, these make it a supposition or a denial.
 _DOUBT = re.compile(r"\b(?:if|whether|unless|not|never|no|\w+n't)\b[^.!?,;]*$")

@@ -7,7 +7,7 @@ from blindplay.workspace.alerts.claims import claim_of_impossibility
 from blindplay.workspace.alerts.signs import Attempts, Novelty, Sign
 from blindplay.workspace.alerts.untried import Untried
 
-STALENESS = 28  # chosen by `python -m benchmarks.alerts`
+STALENESS = 30  # `python -m benchmarks.alerts` measures it
 IDLE_TURNS = 4  # a few turns of study between moves are good play
 QUIET_ACTIONS = 12  # after an alert
 QUIET_TURNS = 3

@@ -7,8 +7,8 @@ import numpy as np
 from blindplay.core.actions import BOARD_SIZE
 from blindplay.core.palette import PALETTE
 from blindplay.core.steps import Grid, Mask, Observation, Step
-from blindplay.perception.grids import some
-from blindplay.perception.objects import TERRAIN_CELLS, Object, Objects, objects
+from blindplay.perception.grids import TERRAIN_CELLS, some
+from blindplay.perception.objects import Object, Objects, objects
 
 LISTED_KINDS = 4
 
@@ -38,17 +38,20 @@ class Untried:
         if actions := [name for name in self._offered if name not in self._played]:
             parts.append(", ".join(actions))
         if "click" in self._offered:
-            # A clicked thing that has since moved or changed can be known only by its colour.
-            gone = {colour for position, colour in self._clicks if grid[position] != colour}
-            kinds = _kinds_without(found, lambda one: one.colour in gone or self._was_clicked(one))
-            parts += [f"never clicked: {kinds}"] if kinds else []
-        elif kinds := _kinds_without(found, lambda one: self._was_touched(one, bar)):
-            parts.append(f"never touched: {kinds}")
+            verb, kinds = "clicked", _kinds_without(found, self._clicked_on(grid))
+        else:
+            verb, kinds = "touched", _kinds_without(found, lambda one: self._was_touched(one, bar))
+        if kinds:
+            parts.append(f"never {verb}: {kinds}")
         return "; ".join(parts)
 
-    def _was_clicked(self, found: Object) -> bool:
-        mask = found.mask
-        return any(mask[position] for position, _ in self._clicks)
+    def _clicked_on(self, grid: Grid) -> Callable[[Object], bool]:
+        clicked = np.zeros(grid.shape, bool)
+        for position, _ in self._clicks:
+            clicked[position] = True
+        # A clicked thing that has since moved or changed can be known only by its colour.
+        gone = {colour for position, colour in self._clicks if grid[position] != colour}
+        return lambda one: one.colour in gone or bool(clicked[one.mask].any())
 
     def _was_touched(self, found: Object, bar: Mask) -> bool:
         """Whether anything has changed in its box, or right beside it."""
@@ -61,7 +64,9 @@ def _kinds_without(found: Objects, tried: Callable[[Object], bool]) -> str:
     """One object of each kind that has no tried member. Rare kinds come first: goals are rare."""
     kinds = [[found[index] for index in kind] for kind in sorted(found.kinds(), key=len)]
     firsts = [
-        kind[0] for kind in kinds if kind[0].size < TERRAIN_CELLS and not any(map(tried, kind))
+        kind[0]
+        for kind in kinds
+        if kind[0].pattern.size < TERRAIN_CELLS and not any(map(tried, kind))
     ]
     names = [
         f"{one.box.height}x{one.box.width} {PALETTE[one.colour].name} at {one.point}"
