@@ -158,6 +158,7 @@ def _completion(reply, seen):
         "id": f"reply_{seen.number}",
         "object": "chat.completion",
         "created": 1,
+        "provider": NAME,  # OpenRouter's replies have one
         "model": seen.body["model"],
         "choices": [{"index": 0, "message": reply.message, "finish_reason": reply.finish_reason}],
         "usage": {**usage, "total_tokens": total} if usage else None,

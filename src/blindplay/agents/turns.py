@@ -31,9 +31,8 @@ class Patience:
 
 def answer(reply: Replied, chat: Conversation, workspace: Workspace, session: Session) -> bool:
     """Run a reply's calls, each once and in order. True if a second opinion is wanted."""
-    said = reply.text.strip() or reply.reasoning
     if not reply.calls:
-        alert = workspace.idle(said)
+        alert = workspace.idle(reply.text)
         chat.tell(prompt("no_call", reply=reply, alert=alert.text))
         return alert.wants_second_opinion
     stuck, first_step = False, len(session.history)
@@ -48,7 +47,7 @@ def answer(reply: Replied, chat: Conversation, workspace: Workspace, session: Se
             continue
         if number:
             session.check()
-        result = workspace.run(call.code, said if number == 0 else "")
+        result = workspace.run(call.code, reply.text if number == 0 else "")
         chat.tell(result.text, result.pictures, call)
         stuck |= result.wants_second_opinion
     return stuck

@@ -6,6 +6,7 @@ import re
 import uuid
 import warnings
 from collections.abc import Callable
+from textwrap import dedent
 
 from blindplay.journal.model_events import Replied, ToolCall
 from blindplay.llm.model import TOOL_NAME
@@ -16,11 +17,8 @@ _QWEN = re.compile(
     re.DOTALL,
 )
 _QWEN_CODE = re.compile(r"<parameter=code>\n?(.*?)\n?(?:</parameter>|\Z)", re.DOTALL)
-_HERMES = re.compile(r"<tool_call>\s*(\{(?:(?!<tool_call>).)*?)\s*(?:</tool_call>|\Z)", re.DOTALL)
-_FENCE = re.compile(
-    r"^(?P<indent>[ \t]*)```(?P<language>\w*)[ \t]*\r?\n(?P<body>.*?)^[ \t]*```[ \t]*\r?$",
-    re.DOTALL | re.MULTILINE,
-)
+_HERMES = re.compile(r"<tool_call>\s*(\{(?:(?!<tool_call>).)*?)(?:</tool_call>|\Z)", re.DOTALL)
+_FENCE = re.compile(r"```(?P<language>[^\n`]{0,40})\n(?P<body>.*?)```", re.DOTALL)
 _PYTHON = ("python", "python3", "py", "tool_code")
 
 type Found = list[tuple[re.Match[str], ToolCall]]
@@ -99,14 +97,15 @@ def _markup(text: str, start: int = 0) -> Found:
 def _fenced(text: str, start: int = 0) -> Found:
     found = []
     for match in _FENCE.finditer(text, start):
-        language = match["language"].lower()
-        lines = match["body"].splitlines()
-        code = "\n".join(line.removeprefix(match["indent"]) for line in lines)
+        language = match["language"].strip().lower()
+        code = dedent(match["body"].replace("\r\n", "\n")).rstrip()
         if call := _json_call(code):
             found.append((match, call))
-        elif language in _PYTHON or (not language and _calls_something(code)):
+        elif (code and language in _PYTHON) or (not language and _calls_something(code)):
             found.append((match, ToolCall(id=new_call_id(), code=code)))
-    return found
+    # The same block twice is one plan, quoted again.
+    last = {call.code: match for match, call in found}
+    return [(match, call) for match, call in found if last[call.code] is match]
 
 
 def _json_call(text: str) -> ToolCall | None:

@@ -3,10 +3,11 @@
 import asyncio
 import random
 import threading
-import time
+from asyncio import sleep
 from collections.abc import Callable, Coroutine
 from concurrent.futures import wait
 from functools import cache
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from blindplay.journal.model_events import Prompted, Replied
@@ -52,16 +53,16 @@ class Client:
                 reply = _wait_for(self._endpoint.complete(request), request.check)
                 break
             except Passing as fault:
-                failing_since = failing_since or time.monotonic()
+                failing_since = failing_since or monotonic()
                 # Jitter keeps a hundred games from coming back at the same moment.
                 delay = max(fault.retry_after or 0, pause * random.uniform(0.5, 1))
-                if time.monotonic() - failing_since + delay > self._patience(fault):
+                if monotonic() - failing_since + delay > self._patience(fault):
                     raise ModelUnavailable(
                         f"the model server at {self._endpoint.address} is not answering "
                         f"({fault}). Check that it is running, and --base-url."
                     ) from None
                 request.note(f"the model server failed ({fault}); trying again in {delay:.1f} s")
-                _wait_for(asyncio.sleep(delay), request.check)
+                _wait_for(sleep(delay), request.check)
                 pause = min(2 * pause, LONGEST_PAUSE)
         first, self._ever_answered = not self._ever_answered, True
         if first and not self._endpoint.surveyed:  # it may have been starting up

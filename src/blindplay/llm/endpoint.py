@@ -72,14 +72,15 @@ class Endpoint:
         self._served_window = size if isinstance(size, int) and size > 0 else None
 
     async def complete(self, request: Request) -> Replied:
+        messages = wire.messages(request, self._model.system)
         try:
             response = await model_request(
                 self._model,
-                wire.messages(request, self._model.system),
+                messages,
                 model_settings=self._request_settings(request),
                 model_request_parameters=wire.parameters(request),
             )
-        except (exceptions.AgentRunError, exceptions.UserError) as error:
+        except Exception as error:  # a garbled answer can break the SDKs in any way
             raise self._explain(error, request) from None  # the original may quote the key
         self._add_cost(response)
         return wire.reply(response)
@@ -137,7 +138,7 @@ class Endpoint:
             case exceptions.UserError():
                 fault = UserError(f"the model {name!r} cannot be used: {redact(str(error))}")
             case _:  # no connection, no answer in time, or an answer that is not a reply
-                fault = Passing(f"{redact(str(error)):.300}")
+                fault = Passing(f"{' '.join(redact(str(error)).split()):.300}")
         if isinstance(fault, UnknownModel):
             served = ", ".join(self._names[:10])
             mend = f"It serves: {served}." if served else "Check --model and --base-url."

@@ -67,8 +67,10 @@ def diagnose(
         return TooLong(refusal, _number(_WINDOW, words))
     if has_pictures and _TEXT_ONLY.search(words) and _PICTURES.search(words):
         return TooManyPictures(refusal, _number(_PICTURE_LIMIT, words) or 0)
-    if has_pictures and (status == 413 or (status < 500 and _PICTURES.search(words))):
-        return TooManyPictures(refusal, _number(_PICTURE_LIMIT, words))
+    if has_pictures and (status == 413 or _PICTURES.search(words)):
+        limit = _number(_PICTURE_LIMIT, words)
+        if status < 500 or limit is not None:  # a crash's traceback may speak of images too
+            return TooManyPictures(refusal, limit)
     if status == 413:
         return TooLong(refusal)
     if status == 404 or _BAD_NAME.search(words):

@@ -1,6 +1,7 @@
 """Which model plays, where it is served, and how it is asked."""
 
 import os
+from base64 import b64encode
 from typing import Literal, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -82,13 +83,16 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors
     @property
     def provider(self) -> str | None:
         """A key of `HOSTED`, or None for an OpenAI-compatible chat server."""
-        prefix, colon, _ = self.name.partition(":")
-        return prefix.lower() if colon and prefix.lower() in HOSTED else None
+        if urlsplit(self.base_url or "").hostname == "openrouter.ai":
+            return "openrouter"  # it is compatible, but caches only when asked in its own way
+        prefix, colon, _ = self.name.lower().partition(":")
+        return prefix if colon and prefix in HOSTED else None
 
     @property
     def served_name(self) -> str:
         """The name that the server knows. Other colons, as in Ollama's names, belong to it."""
-        return self.name.partition(":")[2] if self.provider else self.name
+        prefix, _, rest = self.name.partition(":")
+        return rest if prefix.lower() == self.provider else self.name
 
     @property
     def url(self) -> str:
@@ -130,7 +134,8 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors
         """The text without any of our credentials, which some servers echo in their errors."""
         parts = urlsplit(self.url)
         login = parts.password or parts.username or ""
-        secrets = {self.key() or "", login, unquote(login), *self.query.values()}
+        header = b64encode(unquote(f"{parts.username}:{parts.password or ''}").encode()).decode()
+        secrets = {self.key() or "", login, unquote(login), header, *self.query.values()}
         for secret in sorted(secrets, key=len, reverse=True):
             if len(secret) > 3:  # a shorter one is a stand-in, and part of many words
                 text = text.replace(secret, "[hidden]")

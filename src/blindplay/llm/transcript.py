@@ -11,6 +11,7 @@ type Transcript = tuple[Message, ...]
 
 CHARACTERS_PER_TOKEN = 3  # prose has about 4, code and boards fewer
 TOKENS_PER_PICTURE = 800
+OMITTED = "\n[A picture could not be shown. Read the board as text instead.]"
 
 
 def transcript(events: Iterable[Event]) -> Transcript:
@@ -71,7 +72,8 @@ def keep_pictures(prompt: Prompted, newest: int) -> Prompted:
     if len(prompt.pictures) <= newest:
         return prompt
     kept = prompt.pictures[len(prompt.pictures) - newest :]
-    return prompt.model_copy(update={"pictures": kept, "text": f"{prompt.text}\n[picture omitted]"})
+    text = prompt.text if prompt.text.endswith(OMITTED) else prompt.text + OMITTED
+    return prompt.model_copy(update={"pictures": kept, "text": text})
 
 
 def _trim(messages: Transcript, trim: Trimmed) -> Transcript:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 from pydantic import TypeAdapter
 from pydantic_ai import messages as ai
@@ -51,9 +52,8 @@ def reply(response: ai.ModelResponse) -> Replied:
     for part in response.tool_calls:
         call_id = new_call_id() if part.tool_call_id in calls else part.tool_call_id
         calls[call_id] = read_call(call_id, encodable(part.tool_name), part.args)
-    signed = any(thought.signature for thought in thoughts) or any(
-        part.provider_details for part in (*thoughts, *response.tool_calls)
-    )
+    signed = any(thought.signature or thought.provider_details for thought in thoughts)
+    signed |= any(part.provider_details for part in response.tool_calls)
     usage = response.usage
     return Replied(
         reasoning=encodable(response.thinking or ""),
@@ -64,7 +64,8 @@ def reply(response: ai.ModelResponse) -> Replied:
             input_tokens=usage.input_tokens,
             cached_tokens=usage.cache_read_tokens,
             output_tokens=usage.output_tokens,
-            reasoning_tokens=usage.output_reasoning_tokens,
+            reasoning_tokens=usage.output_reasoning_tokens
+            or usage.details.get("reasoning_tokens", 0),
             cost=None if usage.cost is None else float(usage.cost),
         ),
         reasoning_field=thoughts[0].id if thoughts and not signed else None,
@@ -108,7 +109,8 @@ def _response(reply: Replied, provider: str) -> ai.ModelResponse:
         if not isinstance(part, ai.ToolCallPart):
             parts.append(part)
         elif call := calls.pop(part.tool_call_id, None):
-            parts.append(replace(part, args={"code": call.code}))
+            repaired: ai.ToolCallPart[Any] = part
+            parts.append(replace(repaired, args={"code": call.code}))
     parts += [ai.ToolCallPart(call.name, {"code": call.code}, call.id) for call in calls.values()]
     if not reply.calls and not reply.text.strip():
         parts.append(ai.TextPart("(no reply)"))  # servers refuse an empty message
