@@ -21,7 +21,7 @@ import pytest
 import blindplay
 from blindplay.core.errors import UserError
 from blindplay.workspace import sandbox
-from blindplay.workspace.sandbox import bubblewrap, view
+from blindplay.workspace.sandbox import bubblewrap, launch, view
 from tests.support.kernels import ISOLATING, open_kernel, printed, require
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the back ends need Linux")
@@ -252,6 +252,16 @@ def test_landlock_stands_in_where_bubblewrap_fails(no_namespaces):
     assert require("landlock") == sandbox.choose("auto")
     with pytest.raises(UserError, match=r"No permissions to create new namespace.*--sandbox none"):
         sandbox.choose("bubblewrap")
+
+
+@pytest.mark.req("BOX-1")
+@pytest.mark.parametrize("back_end", ISOLATING)
+def test_a_thread_from_before_the_locks_is_refused(back_end, unprobed, monkeypatch):
+    require(back_end)
+    early = "import threading, time; threading.Thread(target=time.sleep, args=[600]).start(); "
+    monkeypatch.setattr(launch, "_BOOT", early + launch._BOOT)
+    with pytest.raises(UserError, match="started a thread early"):
+        sandbox.choose(back_end)
 
 
 @pytest.mark.req("BOX-1")

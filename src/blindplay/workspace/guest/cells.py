@@ -35,7 +35,7 @@ class _Main:
 
 class Cells:
     def __init__(self, channel: Channel, files: Path) -> None:
-        # Imported only now: the API brings numpy, whose threads must not start before the locks.
+        # Imported only now: no library that the API brings may start a thread before the locks.
         from blindplay.workspace.guest.api import Api
 
         self._channel = channel

@@ -16,7 +16,7 @@ def main(descriptor: int) -> NoReturn:
     confine(channel.exchange("started", os.getpid()))
     find_in_unlisted_folders()
     # A sandbox counts as working only if compiled libraries load inside it.
-    importlib.import_module("numpy")
+    importlib.import_module("numpy.fft")
     channel.exchange("confined", None)
 
     cells = Cells(channel, Path.cwd())

@@ -118,6 +118,8 @@ class GuestProcess:
 
     def _lock(self, isolated: bool, ruleset: int | None, settings: WorkspaceSettings) -> None:
         pid = self._await_start()
+        if isolated and self.threads() > 1:
+            raise RunError("a library started a thread early, which would escape the locks")
         with contextlib.suppress(OSError):
             # If the machine runs out of memory, let it lose a call rather than the run.
             Path(f"/proc/{self.line.sender}/oom_score_adj").write_text("1000")
