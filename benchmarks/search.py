@@ -14,21 +14,17 @@ import numpy as np
 from blindplay.planning.search import search
 
 ROOM = [
-    "##########",
-    "#........#",
-    "#..$..#..#",
-    "#....$...#",
-    "#.#......#",
-    "#...$..#.#",
-    "#@.....$.#",
-    "#........#",
-    "##########",
-]
-HALL = [row[:5] + row[1] * 2 + row[5:] for row in ROOM[:6]] + [
-    "#@..$....$.#",
+    "############",
     "#..........#",
-    "#" * 12,
+    "#..$....#..#",
+    "#.....$....#",
+    "#.#........#",
+    "#...$....#.#",
+    "#@.........#",
+    "#..........#",
+    "############",
 ]
+CROWDED = [*ROOM[:6], "#@.....$...#", *ROOM[7:]]  # one more block
 
 
 def read(level):
@@ -134,7 +130,7 @@ def speed(rounds):
 
 
 def capacity():
-    seconds, result = timed(lambda: search(*with_arrays(HALL), compiled=True, seconds=3600))
+    seconds, result = timed(lambda: search(*with_arrays(CROWDED), compiled=True, seconds=3600))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
     print(f"{result.states:,} states in {seconds:.1f} s; the process peaked at {peak / 1e9:.2f} GB")
 
@@ -142,6 +138,8 @@ def capacity():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=2)
-    parser.add_argument("--capacity", action="store_true", help="fill the default memory limit")
+    parser.add_argument(
+        "--capacity", action="store_true", help="search a puzzle of tens of millions of states"
+    )
     options = parser.parse_args()
     capacity() if options.capacity else speed(options.rounds)

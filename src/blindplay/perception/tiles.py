@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from blindplay.core.palette import LETTERS, PALETTE
 from blindplay.core.steps import Grid, Mask
+from blindplay.perception.grids import UNKNOWN, as_grid, counted
 from blindplay.perception.lattice import Lattice, cut, guess_lattice
 
 __all__ = ["Lattice", "Legend", "Tiles", "guess_lattice", "tiles"]
@@ -38,9 +39,9 @@ class Legend:
         self._numbers: dict[tuple[tuple[int, ...], bytes], int] = {}
 
     def number(self, tile: Grid) -> int:
-        colours = set(tile.ravel().tolist()) - {-1}
+        colours = set(tile.ravel().tolist()) - {UNKNOWN}
         if len(colours) <= 1:
-            return max(colours, default=-1)
+            return max(colours, default=UNKNOWN)
         key = tile.shape, tile.tobytes()
         return self._numbers.setdefault(key, len(PALETTE) + len(self._numbers))
 
@@ -110,7 +111,7 @@ class Tiles:
         lines = [f"{rows}x{cols} tiles, pitch={height if height == width else self.pitch}, "]
         lines[0] += f"offset={self.offset}"
         if self._margin:
-            lines[0] += f"; {self._margin} marked cells lie in the margins, outside the tiles"
+            lines[0] += f"; the margins outside them hold {counted(self._margin, 'marked cell')}"
         if self.pitch == (1, 1):
             return f"{lines[0]}: each tile is a cell. Give pitch= for larger ones, or print .rows."
         if cols > 10:
@@ -133,6 +134,10 @@ class Tiles:
             where = "at " + " ".join(map(str, places)) if few else f"x{len(places)}"
             pattern = "/".join(map("".join, spelt[self.cells[places[0]]]))
             lines.append(f"{self[places[0]]} {pattern} {where}")
+        if self.find(_UNNAMED):
+            lines.append(
+                f"Symbols ran out: {_UNNAMED} is any further kind. .grid tells them apart."
+            )
         return ["Mixed tiles (other symbols are plain colours):", *lines] if lines else []
 
 
@@ -149,14 +154,9 @@ def tiles(
 
     A tile of one colour has that colour's letter. Each mixed pattern has a symbol of its own.
     """
-    board = np.asarray(grid)
-    if board.ndim != 2 or not board.size or board.dtype.kind not in "iub":
-        raise ValueError(f"tiles takes one grid of colour numbers, not shape {board.shape}")
-    if board.min() < -1 or board.max() >= len(PALETTE):
-        raise ValueError("tiles takes colours from 0 to 15, or -1 for unseen cells")
-    board = board.astype(np.int8)
+    board = as_grid(grid).copy()
     if ignore is not None and ignore.shape == board.shape:  # a crop or a map has no timer bar
-        board[ignore] = -1
+        board[ignore] = UNKNOWN
     size = None if pitch is None else _pair("pitch", pitch, least=1)
     if size is None or offset is None:
         size, corner = guess_lattice(board, pitch=size)
@@ -174,8 +174,9 @@ def tiles(
 
 
 def _pair(name: str, value: Any, least: int) -> tuple[int, int]:
+    parts: Any = (value, value) if np.isscalar(value) else value
     try:
-        first, second = map(operator.index, (value, value) if np.isscalar(value) else value)
+        first, second = map(operator.index, parts)
     except (TypeError, ValueError):
         first = second = least - 1
     if min(first, second) < least:

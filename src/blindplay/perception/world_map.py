@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from blindplay.core.steps import Grid, Mask, Step
-from blindplay.perception.grids import UNKNOWN, Point
+from blindplay.perception.grids import UNKNOWN, Point, as_mask
 from blindplay.perception.scroll import overlap, scroll
 
+_MUCH_CHANGE = 0.05  # of the board: more than this may hide a scroll
 _RIM = 8  # fixed things this near the view's edge are panels; further in, the player's own piece
 
 
@@ -52,7 +54,7 @@ def world_map(steps: Iterable[Step], *, ignore: Mask | None = None) -> WorldMap:
         raise ValueError("world_map takes the steps played in a level, at least one")
     steps = [step for step in steps if step.level == steps[-1].level]
     views, scrolls = _views(steps, ignore)
-    overlay = _overlay(scrolls, steps[0].before.shape)
+    overlay = _overlay(scrolls, as_mask(ignore, steps[0].before.shape))
     hidden = overlay if ignore is None or not scrolls else overlay | ignore
     corners = np.array([corner for corner, _ in views])
     corners -= corners.min(axis=0)
@@ -70,57 +72,62 @@ def _views(
 ) -> tuple[list[tuple[Point, Grid]], list[tuple[Grid, Grid, Point]]]:
     """Each view with its corner's place in the world, and each scroll with its two views."""
     opening = steps[0].before
-    corner = (0, 0)
-    views = [(corner, opening)]
+    views = [((0, 0), opening)]
     scrolls = []
     for step in steps:
         if step.action == "reset":
             d_row, d_col = scroll(opening, step.after, ignore) or (0, 0)  # if steps began late
-            corner = (-d_row, -d_col)
-        elif step.outcome or step.effect != "board":
-            continue  # a level's last frame is often a flash or a fade
-        elif shift := _shift(step, ignore):
-            corner = (corner[0] - shift[0], corner[1] - shift[1])
-            scrolls.append((step.before, step.after, shift))
-        views.append((corner, step.after))
+            views.append(((-d_row, -d_col), step.after))
+        elif step.effect == "board" and not step.outcome:  # an ending is often a flash or a fade
+            (top, left), _ = views[-1]
+            for (d_row, d_col), frame in (shifts := _shifts(step, ignore)):
+                views.append(((top - d_row, left - d_col), frame))
+            if any(shift := shifts[-1][0]):
+                scrolls.append((step.before, step.after, shift))
     return views, scrolls
 
 
-def _shift(step: Step, ignore: Mask | None) -> Point | None:
-    """The step's scroll. One too long for its ends to overlap is followed through its frames."""
-    shift = scroll(step.before, step.after, ignore)
-    if shift or len(step.frames) == 1 or np.mean(step.before != step.after) < 0.05:
-        return shift
-    pairs = zip([step.before, *step.frames[:-1]], step.frames, strict=True)
-    d_row, d_col = np.sum([scroll(*pair, ignore) or (0, 0) for pair in pairs], axis=0).tolist()
-    return (d_row, d_col) if d_row or d_col else None
+def _shifts(step: Step, ignore: Mask | None) -> list[tuple[Point, Grid]]:
+    """The frames worth mapping, each with how far the view has scrolled since the step began.
+
+    An animation shows what the ends do not: a fall too long for them to overlap, and the spot
+    that the player left.
+    """
+    whole = scroll(step.before, step.after, ignore)
+    if len(step.frames) > 1 and (whole or np.mean(step.before != step.after) > _MUCH_CHANGE):
+        pairs = pairwise([step.before, *step.frames])
+        sums = np.cumsum([scroll(*pair, ignore) or (0, 0) for pair in pairs], axis=0).tolist()
+        if any(sums[-1]) and whole in (None, tuple(sums[-1])):
+            return [
+                ((row, col), frame) for (row, col), frame in zip(sums, step.frames, strict=True)
+            ]
+    return [(whole or (0, 0), step.after)]
 
 
-def _overlay(scrolls: Sequence[tuple[Grid, Grid, Point]], shape: tuple[int, ...]) -> Mask:
+def _overlay(scrolls: Sequence[tuple[Grid, Grid, Point]], ignore: Mask) -> Mask:
     """The cells that stay put where the scroll should have changed them, and their panels."""
     from scipy import ndimage
 
-    stayed, went = np.zeros(shape, int), np.zeros(shape, int)
+    stayed, went = np.zeros(ignore.shape, int), np.zeros(ignore.shape, int)
     for before, after, shift in scrolls:
-        source, target = overlap(shape, shift)
-        agrees = after[target] == before[source]
-        carried, judged = np.zeros(shape, bool), np.zeros(shape, bool)
+        if (np.abs(shift) >= ignore.shape).any():
+            continue  # the two views share nothing
+        source, target = overlap(ignore.shape, shift)
+        usable = ~ignore[source] & ~ignore[target]
+        carried, witnesses = np.zeros_like(ignore), np.zeros_like(stayed)
         for cells in (source, target):  # a cell's content may leave with the scroll, or arrive
-            carried[cells] |= agrees
-            judged[cells] = True
-        stayed += (before == after) & judged & ~carried
+            carried[cells] |= usable & (after[target] == before[source])
+            witnesses[cells] += usable
+        stayed += witnesses * ((before == after) & ~carried)
         went += (before != after) & carried
-    overlay = stayed > went
+    overlay = stayed >= 2 * (went + 1)  # one witness may be a thing that moved by itself
     # The inside of a plain panel looks the same whether or not it scrolls. It is known by lying
-    # in a patch of one colour whose outline never moves.
-    for _, after, _ in scrolls[:1] + scrolls[-1:]:
-        for colour in np.unique(after[overlay]):
-            patches = ndimage.label(after == colour)[0].ravel()
-            fixed = np.bincount(patches, overlay.ravel()) > 4 * np.bincount(
-                patches, went.ravel() > 0
-            )
-            fixed[0] = False
-            overlay |= fixed[patches].reshape(shape)
+    # in a patch of one colour that stays far more than it goes.
+    for _, after, _ in [*scrolls[:1], *scrolls[-1:]]:
+        for colour in np.unique(after[stayed > 0]):
+            patches = ndimage.label(after == colour)[0]
+            stays, goes = (np.bincount(patches.ravel(), votes.ravel()) for votes in (stayed, went))
+            overlay |= (patches > 0) & (stays > 4 * goes)[patches]
     filled: Mask = ndimage.binary_fill_holes(overlay)  # a panel's changing counters
     return filled if filled.mean() < 0.5 else overlay  # unless the panel frames the whole view
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from blindplay.core.palette import LETTERS
 from blindplay.core.steps import Mask, Step
+from blindplay.perception.grids import some
 from blindplay.planning.prediction import Model, Prediction
 
 _STEPS_LISTED = 8
@@ -50,10 +51,11 @@ class Checked:
             cause = "it returned None or all -1" if self.unknown else "there is no move to judge"
             lines.append(f"The model is untested: {cause}.")
         if later := [str(mismatch.step.index) for mismatch in self.mismatches[1:]]:
-            lines.append(f"Also wrong at steps {_listed(later)}.")
+            lines.append(f"Also wrong at steps {some(later, _STEPS_LISTED)}.")
         if ended := [f"{step.index} ({step.outcome})" for step in self.ended]:
             lines.append(
-                f"Not judged: steps {_listed(ended)}; a model may return 'death' or 'level' there."
+                f"Not judged: steps {some(ended, _STEPS_LISTED)}; "
+                "a model may return 'death' or 'level' there."
             )
         return "\n".join(lines)
 
@@ -86,8 +88,3 @@ def check(
         elif step.action != "reset":
             result.unknown += 1
     return result
-
-
-def _listed(items: list[str]) -> str:
-    more = len(items) - _STEPS_LISTED
-    return ", ".join(items[:_STEPS_LISTED]) + (f" and {more} more" if more > 0 else "")

@@ -42,7 +42,7 @@ class _Search:
         self.frozen = frozen
         self.states = [problem.start]
         self.parents = [0]
-        self.moves = [None]
+        self.moves: list[Any] = [None]
         self.seen: Any = ()
         self.best = -1  # the newest, unless a heuristic or the goal says otherwise
         self._looked = time.monotonic()
@@ -57,7 +57,7 @@ class _Search:
         except MemoryError:
             why, count, self.seen = "memory", len(self.seen), ()
         node = end = self.best if self.best >= 0 else len(self.moves) - 1
-        plan = []
+        plan: list[Any] = []
         while node:
             plan.append(self.moves[node])
             node = self.parents[node]

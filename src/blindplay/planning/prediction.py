@@ -10,10 +10,10 @@ import numpy as np
 from blindplay.core.actions import BOARD_SIZE
 from blindplay.core.palette import PALETTE
 from blindplay.core.steps import Grid, Mask, Outcome, Step
+from blindplay.perception.grids import UNKNOWN
 
 type Prediction = Grid | str | None  # a board with -1 for unknown cells, an outcome, or no idea
 
-UNKNOWN = -1
 OUTCOMES = get_args(Outcome.__value__)
 _SHAPE = (BOARD_SIZE, BOARD_SIZE)
 _CELLS_LISTED = 4

@@ -1,6 +1,7 @@
 """Finding a plan in a player's model of a game."""
 
 import importlib.util
+import inspect
 import time
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -46,7 +47,7 @@ def search(
 
     def result(ending: Ending, *, compiled: bool = False, obstacle: str = "") -> Result:
         why, plan, state, states = ending
-        status = why if why == "found" or why == "exhausted" else "out of budget"  # noqa: SIM109
+        status = why if why == "found" or why == "exhausted" else "out of budget"
         limit = None if status == why else why
         note = obstacle and f"Not compiled: {obstacle}."
         plan = [] if why == "exhausted" else plan
@@ -81,7 +82,11 @@ def _problem(
 ) -> Problem:
     if callable(start) or not callable(step):
         raise TypeError("the order is search(start, step, goal, actions); step is a function")
-    if heuristic is not None and not callable(heuristic):
+    if not _takes(step, 2):
+        raise TypeError("step takes (state, action), and returns the next state or None")
+    if callable(goal) and not _takes(goal, 1):
+        raise TypeError("goal takes the state, and returns True where the plan should end")
+    if heuristic is not None and not (callable(heuristic) and _takes(heuristic, 1)):
         raise TypeError("heuristic is a function of the state: a guess at the actions left")
     if greedy and heuristic is None:
         raise ValueError("greedy=True needs heuristic=, a function of the state")
@@ -94,6 +99,16 @@ def _problem(
     return Problem(
         start, step, goal if callable(goal) else _is(goal, start), actions, heuristic, greedy
     )
+
+
+def _takes(function: Callable[..., Any], count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*[None] * count)
+    except TypeError:
+        return False
+    except ValueError:  # some built-in functions do not say
+        pass
+    return True
 
 
 def _is(target: Any, start: Any) -> Callable[[Any], Any]:

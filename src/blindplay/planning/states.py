@@ -26,7 +26,8 @@ def is_value(state: Any) -> bool:
 
 def _is_plain_object(state: Any) -> bool:
     """Whether it is an instance that Python would tell from its equal, or could not hash."""
-    by_value = type(state).__hash__ not in (None, object.__hash__)
+    hasher: object = type(state).__hash__
+    by_value = hasher not in (None, object.__hash__)
     return (
         not by_value
         and not isinstance(state, Enum)

@@ -1,20 +1,36 @@
 """The few machine-level operations that the compiled search needs and numba lacks."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+import numba
 import numpy as np
-from llvmlite import ir
-from numba import carray, types
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload_method, register_jitable
+from numba.extending import register_jitable
+from numba.np.numpy_support import carray
+
+# numba's own annotations leave out these options and calling conventions.
+intrinsic: Any = numba.extending.intrinsic
+overload_method: Any = numba.extending.overload_method
+njit: Any = numba.njit
+jit = partial(njit, no_cfunc_wrapper=True)  # which is quicker to compile
 
 # Nearly every step function starts with `state.copy()`, and malloc costs more than the rest of
 # it. Copies are cut from this arena instead, which is emptied before each call of player code.
 # Word 0 counts the words in use. Compiled code holds the GIL, so threads cannot share a call.
-_ARENA = np.zeros(8192, np.int64)
+_ARENA = np.zeros(1 << 20, np.int64)
 _ARENA_ADDRESS = _ARENA.ctypes.data
 _ARENA_WORDS = len(_ARENA)
 ARENA_COPY = "copy_in_arena"  # the method that stands in for `.copy()`
+
+
+def bare[F: Callable[..., Any]](function: F) -> F:
+    """Drop the annotations: numba wants an overload and its implementation to be signed alike."""
+    function.__annotations__ = {}
+    return function
 
 
 @intrinsic
@@ -32,7 +48,7 @@ def prefetch(_: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         word = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")  # type: ignore[no-untyped-call]
         pointer = builder.inttoptr(arguments[0], cgutils.voidptr_t)
         builder.call(function, [pointer, word(0), word(3), word(1)])  # read, keep, data
 
@@ -56,10 +72,9 @@ def _copy_array(array: Any) -> Any:
         used = view(_ARENA_ADDRESS, 1, np.int64)
         end = used[0] + (array.size * array.itemsize + 7) // 8
         if end > _ARENA_WORDS:
-            result = np.empty(array.shape, array.dtype)
-        else:
-            result = view(_ARENA_ADDRESS + 8 * used[0], array.shape, array.dtype)
-            used[0] = end
+            raise ValueError("one call copies over 8 MB of arrays")
+        result = view(_ARENA_ADDRESS + 8 * used[0], array.shape, array.dtype)
+        used[0] = end
         for place, value in enumerate(array.flat):
             result.flat[place] = value
         return result
@@ -69,5 +84,6 @@ def _copy_array(array: Any) -> Any:
 
 @overload_method(types.List, ARENA_COPY)
 @overload_method(types.Set, ARENA_COPY)
+@bare
 def _copy_container(container: Any) -> Any:
     return lambda container: container.copy()

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
-from blindplay.planning.compiled.machine import empty_arena, view
+from blindplay.planning.compiled.machine import empty_arena, jit, view
 from blindplay.planning.compiled.translate import Translator
 from blindplay.planning.problem import Problem
 
@@ -37,19 +36,18 @@ def compile_rules(problem: Problem) -> Rules:
         scratch.size,
         scratch.dtype.type,
     )
-    loop = numba.njit(no_cfunc_wrapper=True)
 
-    @numba.njit(inline="always")
+    @jit(inline="always")
     def unpack(rows: Any, number: int) -> Any:
         """A fresh copy each time, since player code may write into it."""
         empty_arena()
         flat = view(address, size, kind)
         for place in range(size):
-            flat[place] = rows[number, place]
+            flat[place] = rows[np.uint64(number), place]
         return view(address, shape, kind)
 
     def expand(rows: Any, numbers: Any, children: Any, parents: Any, moves: Any) -> int:
-        count = 0
+        count = np.uint32(0)
         for number in numbers:
             for move in range(len(actions)):
                 child = step(unpack(rows, number), actions[move])
@@ -65,8 +63,8 @@ def compile_rules(problem: Problem) -> Rules:
                 if lost:
                     return TOO_NARROW
                 parents[count], moves[count] = number, move
-                count += 1
-        return count
+                count = np.uint32(count + 1)
+        return int(count)
 
     def first_goal(rows: Any, numbers: Any) -> int:
         for place in range(len(numbers)):
@@ -78,4 +76,4 @@ def compile_rules(problem: Problem) -> Rules:
         for place in range(len(numbers)):
             estimates[place] = heuristic(unpack(rows, numbers[place]))
 
-    return Rules(loop(expand), loop(first_goal), loop(estimate), scratch)
+    return Rules(jit(expand), jit(first_goal), jit(estimate), scratch)

@@ -19,12 +19,14 @@ from numba.extending import (
     typeof_impl,
 )
 
+from blindplay.planning.compiled.machine import bare
+
 _LARGEST_INDEX = 1 << 16  # cells in the box around a table's keys
 
 
 class Table:
     def __init__(self, keys: Sequence[Any], values: Any) -> None:
-        self.size = len(keys)
+        self.keys = tuple(keys)
         self.values = values
         self.place = _finder(keys)  # key -> its place in `values`, or -1
 
@@ -73,11 +75,12 @@ class _TableType(types.Dummy):
 
 
 register_model(_TableType)(models.OpaqueModel)
-typeof_impl.register(Table)(lambda table, _: _TableType(table))
+typeof_impl.register(Table)(lambda table, _: _TableType(table))  # type: ignore[no-untyped-call]
 lower_constant(_TableType)(lambda context, *_: context.get_dummy_value())
 
 
 @overload(operator.contains, jit_options={"forceinline": True})
+@bare
 def _contains(table: Any, key: Any) -> Any:
     if not isinstance(table, _TableType):
         return None
@@ -86,10 +89,11 @@ def _contains(table: Any, key: Any) -> Any:
 
 
 @overload(len)
+@bare
 def _len(table: Any) -> Any:
     if not isinstance(table, _TableType):
         return None
-    size = table.table.size
+    size = len(table.table.keys)
     return lambda table: size
 
 
@@ -109,5 +113,34 @@ def _getitem(table: Any, key: Any) -> Any:
 
 
 @overload_method(_TableType, "get")
+@bare
 def _get(table: Any, key: Any, default: Any = None) -> Any:
     return lambda table, key, default=None: table[key] if key in table else default  # noqa: SIM401
+
+
+def iterable(value: Any) -> Any:
+    """What a loop over `value` runs over. In compiled code, a table gives its keys."""
+    return value
+
+
+@overload(iterable, jit_options={"forceinline": True})
+@bare
+def _iterable(value: Any) -> Any:
+    if not isinstance(value, _TableType):
+        return lambda value: value
+    keys = value.table.keys
+    return lambda value: keys
+
+
+@overload_method(_TableType, "values")
+@bare
+def _values(table: Any) -> Any:
+    values = table.table.values
+    return lambda table: values
+
+
+@overload_method(_TableType, "items")
+@bare
+def _items(table: Any) -> Any:
+    keys, values = table.table.keys, table.table.values
+    return lambda table: zip(keys, values)  # noqa: B905 (numba's zip has no `strict`)

@@ -4,18 +4,25 @@ import dis
 import linecache
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from types import CellType, CodeType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numba.extending import is_jitted
 
-from blindplay.planning.compiled.machine import ARENA_COPY
+from blindplay.core.actions import Action
+from blindplay.planning.compiled.idioms import HELPERS, with_arena_copies, with_plain_loops
+from blindplay.planning.compiled.machine import ARENA_COPY, jit
 from blindplay.planning.compiled.tables import Table
 
 _LONGEST_TUPLE = 64  # numba is slow to compile longer ones
+
+
+class _Click(NamedTuple):
+    name: str
+    row: int
+    col: int
+    position: tuple[int, int]
 
 
 class NotCompiled(Exception):
@@ -33,6 +40,8 @@ class Translator:
             value = value.py_func
         if isinstance(value, FunctionType) and not _is_library(value):
             return self._functions.get(value) or self._function(value)
+        if isinstance(value, Action) and value.position:
+            return _Click(value.name, *value.position, value.position)
         if isinstance(value, str):
             return str(value)
         if isinstance(value, dict):
@@ -53,13 +62,13 @@ class Translator:
         return tuple(map(self.twin, items))
 
     def _function(self, function: FunctionType) -> Any:
-        namespace: dict[str, Any] = {"__name__": __name__}
+        namespace: dict[str, Any] = {"__name__": __name__, **HELPERS}
         originals = function.__closure__ or ()
         cells = tuple(CellType() for _ in originals)
-        code = _with_arena_copies(function.__code__)
+        code = with_arena_copies(with_plain_loops(function.__code__))
         copy = FunctionType(code, namespace, function.__name__, self._defaults(function), cells)
         # Unchecked, a wrong index would read rubbish or end the player's whole session.
-        compiled = numba.njit(copy, boundscheck=True, forceinline=True, no_cfunc_wrapper=True)
+        compiled = jit(copy, boundscheck=True, forceinline=True)
         self._functions[function] = compiled  # before its helpers, which may call it back
         for name in set(_global_names(code)) & function.__globals__.keys():
             namespace[name] = self.twin(function.__globals__[name])
@@ -85,24 +94,15 @@ def _global_names(code: CodeType) -> Iterator[str]:
             yield from _global_names(constant)
 
 
-def _with_arena_copies(code: CodeType) -> CodeType:
-    """The code with `.copy()` renamed, provided that it is only called on local variables."""
-    for owner, use in pairwise(dis.get_instructions(code)):
-        if use.opcode in dis.hasname and use.argval == "copy":
-            local = owner.opname.startswith(("LOAD_FAST", "LOAD_DEREF"))
-            if not (local and use.opname == "LOAD_ATTR"):
-                return code
-    return code.replace(co_names=tuple(ARENA_COPY if n == "copy" else n for n in code.co_names))
-
-
 def explain(error: Exception) -> str:
     """numba's page of complaint as one line: the cause, and the player's line that has it."""
     message = re.sub(r"\x1b\[[\d;]*m", "", str(error)).replace(ARENA_COPY, "copy")
+    message = re.sub(r"Raised from (.+) \((\d+)\)", r'\nFile "\1", line \2', message)
     lines = [line.strip() for line in message.splitlines()]
     lines = [line for line in lines if line and not line.startswith("Failed in ")] or [repr(error)]
     cause = f"{lines[0]} {lines[1]}" if lines[0].endswith(":") and lines[1:] else lines[0]
     cause = re.sub(r"No implementation of function .* found for signature: >>> ", "no ", cause)
-    cause = re.sub(r"dict_or_set_\w+", "a read-only dict or set", cause)
+    cause = re.sub(r"dict_or_set_\w+", "a read-only dict or set", cause).rstrip(".")
     for file, number in re.findall(r'File "(.+?)", line (\d+)', message):
         source = linecache.getline(file, int(number)).strip()
         if source and not re.search(r"(numba|compiled)/[\w/]+\.py$", file):
