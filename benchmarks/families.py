@@ -71,7 +71,7 @@ def check(game: practice.PracticeGame, seeds: range, random_seeds: range) -> boo
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=200, help="test seeds to solve")
-    parser.add_argument("--random-seeds", type=int, default=20, help="test seeds for `random`")
+    parser.add_argument("--random-seeds", type=int, default=30, help="test seeds for `random`")
     options = parser.parse_args()
     seeds, random_seeds = (practice.TEST_SEEDS[:n] for n in (options.seeds, options.random_seeds))
     practice.games()[0].open(0)  # so that no timing includes importing arcengine
