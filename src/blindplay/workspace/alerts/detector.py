@@ -7,7 +7,7 @@ from blindplay.workspace.alerts.claims import claim_of_impossibility
 from blindplay.workspace.alerts.signs import Attempts, Novelty, Sign
 from blindplay.workspace.alerts.untried import Untried
 
-STALENESS = 30  # `python -m benchmarks.alerts` measures it
+STALENESS = 30  # midway between the two that `python -m benchmarks.alerts` chooses
 IDLE_TURNS = 4  # a few turns of study between moves are good play
 QUIET_ACTIONS = 12  # after an alert
 QUIET_TURNS = 3
