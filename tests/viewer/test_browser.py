@@ -20,7 +20,12 @@ expect = pytest.importorskip("playwright.sync_api", reason="Playwright is absent
 expect.set_options(timeout=30_000)
 both_ways = pytest.mark.parametrize("exported", [False, True], ids=["served", "exported"])
 
-PIXELS = "document.querySelector('canvas').getContext('2d').getImageData(0, 0, 64, 64).data"
+# Read from a copy, since Chromium warns of a canvas that is read again and again.
+PIXELS = """(() => {
+    const copy = new OffscreenCanvas(64, 64).getContext('2d');
+    copy.drawImage(document.querySelector('canvas'), 0, 0);
+    return copy.getImageData(0, 0, 64, 64).data;
+})()"""
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +89,7 @@ def test_the_overview_lists_sorts_plots_and_labels(visit, tmp_path, exported):
     page = visit(run, exported=exported)
     # Level 1 took 6 actions against 4, and level 2 is capped: (44.4 + 2 * 115) / 3.
     expect(page.locator(".games tbody tr").first.locator("td")).to_have_text(
-        ["storyseed 0", "91.5", "2 / 2", "7 / 6", "5K", "$1.25", "win"]
+        ["storyseed 0", "91.48", "2 / 2", "7 / 6", "5K", "$1.25", "win"]
     )
     expect(column(page, 7)).to_have_text(["win", "max_actions", "not started"])
     expect(page.locator(".thumbnail").first).to_have_js_property("naturalWidth", 64)
@@ -94,7 +99,7 @@ def test_the_overview_lists_sorts_plots_and_labels(visit, tmp_path, exported):
     page.get_by_role("button", name="Game", exact=True).click()
     expect(column(page, 1).locator("b")).to_have_text(["idle", "lost", "story"])
     page.get_by_role("button", name="Score").click()
-    expect(column(page, 2)).to_have_text(["91.5", "0.0", "–"])  # noqa: RUF001
+    expect(column(page, 2)).to_have_text(["91.48", "0.00", "–"])  # noqa: RUF001
     page.get_by_role("button", name="Score").click()
     expect(column(page, 1).locator("b")).to_have_text(["lost", "story", "idle"])
     page.get_by_label("Reward terms").check()
@@ -118,7 +123,7 @@ def test_the_board_is_exact_and_shows_position_click_and_changes(visit, story):
     drawn = page.evaluate(f"() => Array.from({PIXELS})")
     assert drawn == [part for cell in viewing.board(3).flat for part in (*PALETTE[cell].rgb, 255)]
     expect(page.locator("canvas")).to_have_css("image-rendering", "pixelated")
-    ring = page.locator(".click .light")
+    ring = page.locator(".click circle.light")
     assert (ring.get_attribute("cy"), ring.get_attribute("cx")) == ("10.5", "20.5")
     page.locator(".board").hover(position={"x": 3.5 * 8, "y": 1.5 * 8})
     expect(page.locator(".readout")).to_have_text("row 1, col 3 · red (R, 8)")

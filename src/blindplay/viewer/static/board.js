@@ -35,9 +35,7 @@ export class Board {
     image.data.fill(255);
     cells.forEach((colour, place) => image.data.set(this.#palette[colour].rgb, 4 * place));
     this.#canvas.getContext("2d").putImageData(image, 0, 0);
-    const ring = (tone) =>
-      svg("circle", { class: tone, cx: click[1] + 0.5, cy: click[0] + 0.5, r: 2 });
-    put(this.#click, click && [ring("dark"), ring("light")]);
+    put(this.#click, click && target(...click));
     put(this.#changes, before && changes(cells, before));
     this.#describe();
   }
@@ -60,12 +58,19 @@ export class Board {
     const { letter, name } = this.#palette[value];
     put(this.#readout, `row ${row}, col ${col} · ${name} (${letter}, ${value})`);
     this.#readout.classList.toggle("high", row >= SIDE / 2); // out of the pointer's way
-    put(this.#hover, outlined(`M${col} ${row}h1v1h-1z`));
+    put(this.#hover, outlinedCell(row, col));
   }
 }
 
 /** A light line on a dark one shows on every colour. */
 const outlined = (d) => ["dark", "light"].map((tone) => svg("path", { class: tone, d }));
+const outlinedCell = (row, col) => outlined(`M${col} ${row}h1v1h-1z`);
+
+/** A ring to find a click by, round the very cell. */
+const target = (row, col) => [
+  ["dark", "light"].map((tone) => svg("circle", { class: tone, cx: col + 0.5, cy: row + 0.5, r: 2.2 })),
+  outlinedCell(row, col),
+];
 
 /** A veil over what stayed the same, and a line round what changed. */
 function changes(cells, before) {

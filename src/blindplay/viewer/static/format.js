@@ -8,7 +8,7 @@ const orDash = (write) => (value) => (value == null ? "–" : write(value));
 
 export const count = orDash(whole.format);
 export const compact = orDash(short.format);
-export const score = orDash((value) => value.toFixed(1));
+export const score = orDash((value) => value.toFixed(2));
 export const term = orDash((value) => value.toFixed(3));
 export const dollars = orDash((value) => `$${value.toFixed(value > 0 && value < 0.1 ? 4 : 2)}`);
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
@@ -26,6 +26,6 @@ export const stopReason = (game) =>
 
 export function stopPill(game) {
   const reason = stopReason(game);
-  const tones = new Map([["win", "good"], ["unfinished", "busy"], ["error", "bad"]]);
+  const tones = new Map([["win", "good"], ["unfinished", "busy"], ["error", "bad"], ["model_unavailable", "bad"]]);
   return el(`span.pill.${tones.get(reason) ?? "plain"}`, { title: game.note }, reason);
 }

@@ -8,6 +8,7 @@ import { pictureUrl } from "viewer/source.js";
 
 const [TURNS_BEFORE, TURNS_AFTER] = [1, 3];
 const CHIPS = 60; // actions listed at once
+const LISTS = 6; // in a turn with more lists of actions, only the present one is spelt out
 
 export class Transcript {
   #go;
@@ -37,8 +38,10 @@ export class Transcript {
       }),
     );
     const parts = inOrder(turns.find(({ number }) => number === turn));
+    const stretches = parts.filter(({ type }) => type === "actions");
+    const folded = ({ first, last }) => stretches.length > LISTS && (step < first || step > last);
     const lists = await Promise.all(
-      parts.filter(({ type }) => type === "actions").map((part) => listed(journal, part, step)),
+      stretches.map((part) => (folded(part) ? part : listed(journal, part, step))),
     );
     return () => {
       this.#drawHeading(journal, turn);
@@ -50,10 +53,22 @@ export class Transcript {
       });
       if (changed && turn !== this.#turn) this.#body.scrollTop = 0;
       this.#turn = turn;
-      lists.forEach((list, place) =>
-        redraw(this.#lists[place], [list, step], () => this.#chips(list, step)),
-      );
+      lists.forEach((list, place) => {
+        const node = this.#lists[place];
+        node.classList.toggle("table", journal.lastTurn === 0);
+        node.classList.toggle("clicks", !!list.steps?.some(({ action }) => action?.startsWith("click")));
+        redraw(node, [list, list.steps && step], () => this.#chips(list, step));
+      });
+      if (journal.lastTurn === 0) this.#reveal(this.#body.querySelector("[aria-current]"));
     };
+  }
+
+  /** Scroll the list, but never the page, to a chip. */
+  #reveal(chip) {
+    if (!chip) return;
+    const top = chip.offsetTop - chip.offsetHeight;
+    const least = top + 3 * chip.offsetHeight - this.#body.clientHeight;
+    this.#body.scrollTop = Math.max(least, Math.min(top, this.#body.scrollTop));
   }
 
   #drawHeading(journal, turn) {
@@ -110,6 +125,7 @@ export class Transcript {
     };
     const more = (number, words, step) =>
       number > 0 && el("button.chip.more", { onclick: () => this.#go(step) }, `${count(number)} ${words}`);
+    if (!steps) return more(last - first + 1, last > first ? "actions" : "action", first);
     const [from, to] = [steps[0].number, steps.at(-1).number];
     return [more(from - first, "earlier", from - 1), steps.map(chip), more(last - to, "later", to + 1)];
   }

@@ -1,0 +1,185 @@
+"""The server, the documents behind it, and the `view` command, without a browser."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from http.client import HTTPConnection
+
+import pytest
+
+from blindplay.core.errors import UserError
+from blindplay.journal.game_events import Ended
+from blindplay.journal.workspace_events import Called, Returned
+from blindplay.viewer import index
+from blindplay.viewer.library import Library
+from blindplay.viewer.page import write_html
+from blindplay.viewer.server import Server
+from tests.support.viewing import append, board, new_run, serving, start, step, story_run
+
+VIEW = [sys.executable, "-c", "from blindplay.cli import main; main()", "view"]
+
+
+def fetch(port, path, **headers):
+    connection = HTTPConnection("127.0.0.1", port)
+    connection.request("GET", path, headers=headers)
+    response = connection.getresponse()
+    return response.status, response.headers, response.read()
+
+
+@pytest.fixture
+def run(tmp_path):
+    return story_run(tmp_path / "run")
+
+
+@pytest.mark.req("VIEW-10")
+def test_the_server_is_on_loopback_under_its_own_name_with_a_strict_policy(run):
+    with serving(run.path) as server:
+        assert server.server_address[0] == "127.0.0.1"
+        status, headers, _ = fetch(server.server_port, "/", Host="LOCALHOST:9")
+        assert status == 200
+        policy = headers["Content-Security-Policy"]
+        assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy
+        assert "unsafe" not in policy
+        for host in ("site.example", "localhost.example", "127.0.0.1.example:80", ""):
+            assert fetch(server.server_port, "/run", Host=host)[0] == 403
+
+
+@pytest.mark.req("VIEW-10")
+def test_only_the_run_s_own_pictures_are_served(run, tmp_path):
+    log = run.log(run.info.games[0])
+    (picture,) = log.pictures.iterdir()
+    log.files.mkdir()
+    for path in (tmp_path / "outside.png", log.files / "own.png"):
+        path.write_text("private")
+    (log.pictures / "link.png").symlink_to(tmp_path / "outside.png")
+    os.mkfifo(log.pictures / "pipe.png")
+    refused = [
+        *("files/own.png", "events.jsonl", "steps/1", "steps/-1", "turns/x"),
+        *("pictures/link.png", "pictures/pipe.png", "pictures/../files/own.png"),
+        *("pictures/..%2Ffiles%2Fown.png", "pictures/%00.png", "../../../outside.png"),
+    ]
+    with serving(run.path) as server:
+        port = server.server_port
+        assert fetch(port, f"/games/001-story/pictures/{picture.name}")[2] == picture.read_bytes()
+        assert {fetch(port, f"/games/001-story/{path}")[0] for path in refused} == {404}
+        assert fetch(port, "/run.json")[0] == 404
+
+
+@pytest.mark.req("VIEW-10")
+@pytest.mark.parametrize("linked", ["games", "games/001-story", "games/001-story/events.jsonl"])
+def test_a_linked_journal_is_not_read(run, tmp_path, linked):
+    (run.path / linked).rename(tmp_path / "outside")
+    (run.path / linked).symlink_to(tmp_path / "outside")
+    library = Library(run.path)
+    game = library.get("games/001-story")
+    assert game["actions"] == 0 and "link" in game["problems"][0]
+    assert [path for path in library.paths() if "pictures" in path] == []
+
+
+@pytest.mark.req("VIEW-11")
+def test_unknown_events_blank_lines_and_line_ends_are_no_damage(tmp_path):
+    run = new_run(tmp_path / "run", {"odd": [start(), step(1)]})
+    journal = run.log(run.info.games[0]).path
+    lines = [*journal.read_bytes().splitlines(), b"", b'{"type": "of a later version"}']
+    journal.write_bytes(b"\r\n".join([*lines, step(2).model_dump_json().encode()]))
+    game = Library(run.path).get("games/001-odd")
+    assert (game["actions"], game["problems"]) == (2, [])
+
+
+@pytest.mark.req("VIEW-7", "VIEW-13")
+def test_a_growing_journal_is_read_once_even_through_a_torn_line(tmp_path, monkeypatch):
+    run = new_run(tmp_path / "run", {"live": [start(), *[step(1)] * 200]})
+    library, journal = Library(run.path), run.log(run.info.games[0]).path
+    line = step(2).model_dump_json().encode() + b"\n"
+    with journal.open("ab", buffering=0) as file:
+        file.write(line[:30])
+        assert "cut short" in library.get("games/001-live")["problems"][0]
+        file.write(line[30:])
+    parsed, parse = [], index.parse_event
+    monkeypatch.setattr(index, "parse_event", lambda text: parsed.append(text) or parse(text))
+    game = library.get("games/001-live")
+    assert (game["actions"], game["problems"], set(parsed)) == (201, [], {line})
+
+
+@pytest.mark.req("VIEW-7")
+def test_a_run_that_is_played_again_in_the_same_folder_is_read_afresh(tmp_path):
+    library = Library(new_run(tmp_path / "run", {"a": [start(), step(1), Ended(reason="x")]}).path)
+    assert library.get("games/001-a")["actions"] == 1
+    shutil.rmtree(tmp_path / "run")
+    new_run(tmp_path / "run", {"a": [start(), *[step(3)] * 5], "b": []})
+    assert len(library.get("run")["games"]) == 2
+    assert library.get("games/001-a")["actions"] == 5
+
+
+@pytest.mark.req("VIEW-13")
+def test_the_overview_of_a_large_run_comes_in_parts(tmp_path):
+    library = Library(new_run(tmp_path / "run", {name: [start()] for name in "abc"}).path)
+    assert [len(library.get("overview", patience=-1)["games"]) for _ in range(4)] == [1, 2, 3, 3]
+
+
+@pytest.mark.req("VIEW-5")
+def test_each_call_of_an_external_player_is_a_turn(tmp_path):
+    result = Returned(output="", report="")
+    call = [Called(code="act('up')"), step(1), result]
+    run = new_run(tmp_path / "run", {"shell": [start(), result, *call, *call]})
+    assert Library(run.path).get("games/001-shell")["turns"] == [0, 0, 1]
+
+
+@pytest.mark.req("VIEW-8")
+def test_an_export_is_of_one_moment(tmp_path):
+    run = new_run(tmp_path / "run", {"live": [start(), step(1)]})
+    library = Library(run.path)
+    library.freeze()
+    append(run, [step(2)])
+    assert library.get("games/001-live")["actions"] == 1
+
+
+@pytest.mark.req("VIEW-12")
+def test_recordings_are_shown_as_runs_are(tmp_path):
+    def line(number, action, state="NOT_FINISHED", solved=0):
+        data = {"game_id": "ab12-1", "state": state, "levels_completed": solved, "win_levels": 1}
+        return {"data": data | {"action_input": action, "frame": [board(number).tolist()]}}
+
+    lines = [line(0, {"id": 0}), line(1, {"id": 6, "data": {"x": 3, "y": 9}}, "WIN", 1)]
+    (tmp_path / "one.jsonl").write_text("".join(json.dumps(each) + "\n" for each in lines))
+    for path in (tmp_path, tmp_path / "one.jsonl"):
+        library = Library(path)
+        (game,) = library.get("overview")["games"]
+        assert (game["game_id"], game["stop_reason"], game["actions"]) == ("ab12-1", "win", 1)
+        assert library.get(f"games/{game['key']}/steps/0")["steps"][1]["action"] == "click(9, 3)"
+
+
+@pytest.mark.req("VIEW-16")
+def test_mistakes_name_their_cause(run, tmp_path):
+    journal = run.log(run.info.games[0]).path
+    stored = journal.read_bytes()
+    with pytest.raises(UserError, match="name one of them"):
+        Library(tmp_path)
+    for target in (tmp_path, tmp_path / "absent/run.html", journal):
+        with pytest.raises(UserError, match=target.name):
+            write_html(Library(run.path), target)
+    assert journal.read_bytes() == stored
+    with serving(run.path) as server, pytest.raises(UserError, match="--port"):
+        Server(Library(run.path), server.server_port)
+    result = subprocess.run([*VIEW, tmp_path / "absent"], capture_output=True, text=True)
+    assert result.returncode == 2
+    assert result.stderr == f"blindplay: {tmp_path / 'absent'} does not exist\n"
+
+
+@pytest.mark.req("VIEW-7")
+def test_the_command_prints_its_address_and_ends_quietly(run):
+    def interruptible():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job inherits "ignore"
+
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*VIEW, run.path], preexec_fn=interruptible, **pipes) as process:
+        try:
+            port = int(process.stdout.readline().strip("/\n").rpartition(":")[2])
+            assert json.loads(fetch(port, "/overview")[2])["games"][0]["actions"] == 7
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == 0
