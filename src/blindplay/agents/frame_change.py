@@ -7,7 +7,7 @@ It looks at whole frames on purpose: a timer bar makes every action seem to work
 import numpy as np
 from numpy.typing import NDArray
 
-from blindplay.agents.random import moves
+from blindplay.agents.random import legal_moves
 from blindplay.core.actions import BOARD_SIZE, NAMES, click
 from blindplay.core.palette import PALETTE
 from blindplay.core.steps import Grid
@@ -41,7 +41,7 @@ class FrameChangeAgent:
         rng = np.random.default_rng(abs(session.seed))
         self._forget()
         while True:
-            names = moves(session)
+            names = legal_moves(session)
             grid = session.obs.grid
             weights = self._names.chances()[[NAMES.index(name) for name in names]]
             name = names[_sample(weights, rng)]

@@ -17,11 +17,11 @@ class RandomAgent:
 
 
 def random_action(session: Session, rng: Random) -> str:
-    name = rng.choice(moves(session))
+    name = rng.choice(legal_moves(session))
     return click(rng.randrange(BOARD_SIZE), rng.randrange(BOARD_SIZE)) if name == "click" else name
 
 
-def moves(session: Session) -> list[str]:
+def legal_moves(session: Session) -> list[str]:
     """The legal action names, with reset only if there is no other. Raises `Stop` at the end."""
     session.check()
     legal = session.obs.actions

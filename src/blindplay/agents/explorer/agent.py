@@ -8,7 +8,7 @@ from blindplay.agents.explorer.chooser import Chooser
 from blindplay.agents.explorer.goals import Goals
 from blindplay.agents.explorer.graph import RESTART, Board, Graph
 from blindplay.agents.explorer.moves import Move, Repertoire
-from blindplay.agents.random import random_action
+from blindplay.agents.random import legal_moves, random_action
 from blindplay.core.steps import Observation, Step
 from blindplay.session.session import Session
 
@@ -18,6 +18,7 @@ GAIN_NEW_ANIMATION = 0.7
 GAIN_WIN = 3.0
 
 LAST_MOMENTS = 2  # actions; a death with no more than these left is put down to the timer
+SHORTEST_TIMER = 20  # actions
 REDRAWN_STEPS = 100  # that are kept when the graph is drawn again around a new timer bar
 SHAKE = 30  # random actions, once there is nothing left to try
 
@@ -26,12 +27,14 @@ class Explorer:
     """Searches each level's graph of boards, and carries what it learns to the next."""
 
     def play(self, session: Session) -> None:
-        rng, repertoire, goals = Random(session.seed), Repertoire(), Goals()
-        while session.obs.actions:
+        rng = Random(session.seed)
+        repertoire, goals = Repertoire(rng), Goals()
+        while legal_moves(session):
+            if session.obs.state == "dead":
+                session.act("reset")
             repertoire.begin_level()
             goals.begin_level()
             Search(session, repertoire, goals, rng).run()
-        session.check()
 
 
 class Search:
@@ -44,14 +47,15 @@ class Search:
         self._rng = rng
         self._start = session.obs
         self._recent: deque[tuple[Observation, Move, Observation]] = deque(maxlen=REDRAWN_STEPS)
-        self._animations: set[bytes] = set()
+        self._animations: set[bytes] = {bytes(session.obs.grid.size)}
         self._arrival: tuple[Board, Move] | None = None
-        self._life = self._longest_life = 0
+        self._life = 0  # actions since the last reset
+        self._longest_life = SHORTEST_TIMER
         self._draw_graph()
 
     def run(self) -> None:
         session = self._session
-        while session.obs.actions and session.obs.level == self._start.level:
+        while legal_moves(session) and session.obs.level == self._start.level:
             if session.obs.state == "dead":
                 self._make(RESTART)
                 continue
@@ -100,7 +104,8 @@ class Search:
     def _learn(self, move: Move, step: Step, there: Board, is_new: bool) -> None:
         here = self._here
         if there is here:
-            self._credit(move, GAIN_NEW_ANIMATION * self._is_new_animation(step), passed=False)
+            self._credit(move, 0, passed=False)
+            move.own.gain += GAIN_NEW_ANIMATION * self._is_new_animation(step)
             return
         self._credit(move, 1 if is_new else GAIN_KNOWN_BOARD, passed=True)
         gone, come = here.pieces - there.pieces, there.pieces - here.pieces
@@ -111,12 +116,11 @@ class Search:
             move.inverse.inverse = None
 
     def _learn_from_death(self, move: Move, step: Step) -> None:
+        """A move is deadly unless time ran out. With no bar to read, the longest life tells."""
         left = self._session.timer.actions_left(step.before)
         timed_out = self._life >= self._longest_life if left is None else left <= LAST_MOMENTS
-        self._longest_life = max(
-            self._longest_life, self._life + (left is None and self._life < 20)
-        )
-        if timed_out and self._life >= 20 or (timed_out and left is not None):
+        self._longest_life = max(self._longest_life, self._life)
+        if timed_out:
             self._here.misses += 0.5
         else:
             self._credit(move, 0, passed=False)
@@ -131,15 +135,15 @@ class Search:
 
     def _credit(self, move: Move, gain: float, passed: bool) -> None:
         move.credit(gain)
-        if terrain := self._chooser.terrain(self._here, move):
+        if terrain := self._graph.terrain(self._here, move):
             terrain.add(passed)
 
     def _is_new_animation(self, step: Step) -> bool:
         """A move that shows something new and then takes it back may be testing a solution."""
-        key = self._session.timer.state_key
-        midway = key(step.frames[len(step.frames) // 2])
-        is_new = midway not in self._animations and midway != key(step.after)
-        self._animations.add(midway)
+        midway = step.frames[len(step.frames) // 2]
+        shown = self._session.timer.state_key((midway + 1) * (midway != step.after))
+        is_new = shown not in self._animations
+        self._animations.add(shown)
         return is_new
 
     def _draw_graph(self, now: Observation | None = None) -> None:

@@ -2,46 +2,57 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from blindplay.agents.explorer.graph import Board
-from blindplay.agents.explorer.pieces import SCENERY, Kind, Shift
+from blindplay.agents.explorer.moves import Change
+from blindplay.agents.explorer.pieces import SCENERY, Kind, Piece, by_kind
+from blindplay.core.actions import BOARD_SIZE
 
-SAME_COLOUR = 4.0  # how much likelier each trait makes a goal
-SAME_SIZE = 4.0
+# How much likelier each trait makes a goal.
+SAME_COLOUR = 4.0
+SAME_SIZE = 2.0
+SAME_ODD_SHAPE = 6.0
 SNUG_FRAME = 2.0
-MOVING_TARGET = 0.1
 WON_BEFORE = 8.0
+ONE_OF_SEVERAL = 0.3
 FAILED = 0.4
-STRONG = 2.0  # a weaker goal waits for a spell of roaming
-MAX_PAIRS = 40  # of movers and targets
+
+STRONG = 1.0  # odds; a weaker goal waits for a spell of roaming
 PATIENCE = 6  # tries without coming closer
 ROAMING = 20  # tries
 ARRIVED = 0.5  # cells
+COMPACT = 9  # cells; pieces this close together may outline a single target
+FEW = 4  # places with targets of a kind, which are also visited one by one
+MAX_PAIRS = 40  # of movers and targets
 
 
 class Goal(NamedTuple):
     mover: Kind
-    target: Kind
+    targets: tuple[Piece, ...]  # of one kind; with none, the movers are to meet
 
-    def distance(self, board: Board, shifts: Mapping[Kind, Shift] | None = None) -> float | None:
-        """The mean, over targets, of the way to the nearest mover. None if either is hidden."""
-        movers, targets = board.kinds.get(self.mover), board.kinds.get(self.target)
-        if not movers or not targets or (movers is targets and len(movers) < 2):
+    def distance(self, board: Board, change: Change = ((), ())) -> float | None:
+        """The mean, over targets, of the way to the nearest mover. None if no mover shows."""
+        movers = self.movers(board, change)
+        if not self.targets:
+            return movers[0].distance(movers[1]) if len(movers) == 2 else None
+        if not movers:
             return None
-        rows = cols = 0.0
-        if shifts:
-            ours, theirs = shifts.get(self.mover, (0, 0)), shifts.get(self.target, (0, 0))
-            rows, cols = ours[0] - theirs[0], ours[1] - theirs[1]
-        return sum(
-            min(
-                math.hypot(mover.row + rows - target.row, mover.col + cols - target.col)
-                for mover in movers
-                if mover is not target
-            )
-            for target in targets
-        ) / len(targets)
+        # A target that has given way to the mover's colour is reached.
+        left = [
+            target
+            for target in self.targets
+            if target in board.pieces
+            or board.grid[int(target.row), int(target.col)] != self.mover.colour
+        ]
+        return sum([min(map(target.distance, movers)) for target in left]) / len(self.targets)
+
+    def movers(self, board: Board, change: Change = ((), ())) -> list[Piece]:
+        gone, come = change
+        staying = [piece for piece in board.kinds.get(self.mover, ()) if piece not in gone]
+        arriving = [piece for piece in come if piece.kind == self.mover]
+        return [piece for piece in staying if piece not in self.targets] + arriving
 
 
 class Goals:
@@ -55,12 +66,16 @@ class Goals:
         self.current: Goal | None = None
         self.closest = 0.0
         self._movers: dict[Kind, None] = {}  # a set that keeps its order
+        self._loose: set[Piece] = set()  # seen to move
         self._failures: Counter[Goal | None] = Counter()
         self._patience = 0
 
-    def saw_move(self, kinds: Iterable[Kind]) -> None:
+    def saw_move(self, pieces: list[Piece]) -> None:
         known = len(self._movers)
-        self._movers |= dict.fromkeys(kinds)
+        self._movers |= dict.fromkeys(piece.kind for piece in pieces)
+        self._loose.update(pieces)
+        if self.current and not self._loose.isdisjoint(self.current.targets):
+            self._patience = 0
         if len(self._movers) > known and self.current is None and not self._failures[None]:
             self._patience = 0
 
@@ -76,10 +91,7 @@ class Goals:
             return False
         if self._movers:
             self._failures[self.current] += 1
-        odds = {
-            goal: self._odds(goal, board) * FAILED ** self._failures[goal]
-            for goal in self._candidates(board)
-        }
+        odds = {goal: p * FAILED ** self._failures[goal] for goal, p in self._candidates(board)}
         for goal in sorted(odds, key=odds.__getitem__, reverse=True):
             if self.current and odds[goal] < STRONG:
                 break
@@ -92,39 +104,60 @@ class Goals:
     def learn_from_win(self, start: Board, ends: Iterable[Board]) -> None:
         """Remember which things had come together when the level was won."""
         for end in ends:
-            for goal in self._candidates(start):
+            for goal, _ in self._candidates(start):
                 first, last = goal.distance(start), goal.distance(end)
                 if first and last is not None and last < 0.6 * first:
-                    colours = goal.mover.colour, goal.target.colour
+                    colours = (
+                        goal.mover.colour,
+                        (goal.targets or start.kinds[goal.mover])[0].kind.colour,
+                    )
                     self._won[colours] = max(self._won.get(colours, 0), 1 - last / first)
 
     def _pursue(self, goal: Goal, distance: float) -> None:
         self.current, self.closest = goal, distance
         self._patience = PATIENCE * (1 + self._failures[goal])
 
-    def _candidates(self, board: Board) -> list[Goal]:
-        return [
-            Goal(mover, target)
-            for mover in self._movers
-            if mover in board.kinds
-            for target, targets in board.kinds.items()
-            if target.size < SCENERY
-            and len(targets) * len(board.kinds[mover]) <= MAX_PAIRS
-            and (mover != target or len(targets) == 2)
-        ]
+    def _candidates(self, board: Board) -> Iterator[tuple[Goal, float]]:
+        """Each goal with its odds: like belongs with like, and what is rare matters."""
+        namesakes = Counter(kind.colour for kind in board.kinds)
+        fixed = by_kind(
+            piece
+            for kind, pieces in board.kinds.items()
+            if kind.size < SCENERY and len(pieces) <= MAX_PAIRS
+            for piece in pieces
+            if piece not in self._loose and max(piece.height, piece.width) < BOARD_SIZE / 2
+        )
+        places = {kind: _clusters(pieces) for kind, pieces in fixed.items()}
+        for kind in self._movers:
+            movers = [piece for piece in board.kinds.get(kind, ()) if piece in self._loose]
+            if len(movers) == 2 and kind not in fixed:
+                yield Goal(kind, ()), self._odds(*movers) / len(movers)
+            for other, targets in fixed.items():
+                if not 0 < len(movers) * len(targets) <= MAX_PAIRS:
+                    continue
+                odds = self._odds(movers[0], targets[0])
+                odds /= math.sqrt(namesakes[other.colour] * len(board.kinds[kind]))
+                yield Goal(kind, tuple(targets)), odds / math.ceil(len(places[other]) / len(movers))
+                if len(movers) < len(places[other]) <= FEW:
+                    for place in sorted(places[other], key=lambda p: movers[0].distance(p[0])):
+                        yield Goal(kind, tuple(place)), odds * ONE_OF_SEVERAL
 
-    def _odds(self, goal: Goal, board: Board) -> float:
-        """Like belongs with like, and what is rare matters."""
-        movers, targets = board.kinds[goal.mover], board.kinds[goal.target]
-        odds = 1 + WON_BEFORE * self._won.get((goal.mover.colour, goal.target.colour), 0)
-        if goal.mover.colour == goal.target.colour:
+    def _odds(self, mover: Piece, target: Piece) -> float:
+        odds = 1 + WON_BEFORE * self._won.get((mover.kind.colour, target.kind.colour), 0)
+        if mover.kind.colour == target.kind.colour:
             odds *= SAME_COLOUR
-        if goal.mover != goal.target:
-            if goal.target in self._movers:
-                odds *= MOVING_TARGET
-            if goal.mover.size == goal.target.size > 2 and len(targets) < 4:
-                odds *= SAME_SIZE
-            if (targets[0].height - movers[0].height, targets[0].width - movers[0].width) == (2, 2):
-                odds *= SNUG_FRAME
-        namesakes = sum(kind.colour == goal.target.colour for kind in board.kinds)
-        return odds / math.sqrt(namesakes * len(movers))
+        if mover.kind.size == target.kind.size > 2 and mover.kind != target.kind:
+            odds *= SAME_SIZE if mover.kind.size == mover.height * mover.width else SAME_ODD_SHAPE
+        if (target.height - mover.height, target.width - mover.width) == (2, 2):
+            odds *= SNUG_FRAME
+        return odds
+
+
+def _clusters(pieces: list[Piece]) -> list[list[Piece]]:
+    clusters: list[list[Piece]] = []
+    for piece in pieces:
+        if near := [cluster for cluster in clusters if piece.distance(cluster[0]) <= COMPACT]:
+            near[0].append(piece)
+        else:
+            clusters.append([piece])
+    return clusters

@@ -12,6 +12,7 @@ from blindplay.core.steps import Grid, Observation
 from blindplay.perception.timer import TimerBar
 
 RESTART = Move(RESET, prior=0.0)
+RESTART_COST = 4  # actions: more than the one it takes, as it throws progress away
 
 
 @dataclass(slots=True, eq=False)
@@ -76,8 +77,9 @@ class Graph:
         pieces, kinds = frozenset(cells), by_kind(cells)
         moves = [self._repertoire.key(name) for name in names if name != "click"]
         if clickable := "click" in names:
+            keys = len(moves)
             moves += [
-                self._repertoire.click_on(piece, cell, grid, len(kinds[piece.kind]), len(moves))
+                self._repertoire.click_on(piece, cell, grid, len(kinds[piece.kind]), keys)
                 for piece, cell in cells.items()
             ]
         news = pieces - self._first_pieces
@@ -92,6 +94,11 @@ class Graph:
             board.exits[move] = result
             if move.inverse and move.inverse in result.untried:
                 result.exits[move.inverse] = board
+
+    def terrain(self, board: Board, move: Move) -> Tally | None:
+        if move.avatar and move not in board.terrain:
+            board.terrain[move] = self._repertoire.terrain(move, board.grid, board.kinds)
+        return board.terrain.get(move)
 
     def rarity(self, pieces: Iterable[Piece], unseen: int = 0) -> float:
         """A sum over pieces, each worth more the fewer boards have shown it there."""
@@ -112,7 +119,7 @@ class Graph:
                     queue.append((Route(board, route.length + 1, move, route), time - 1))
             if route is origin and can_reset and self.start not in reached:
                 reached.add(self.start)
-                queue.append((Route(self.start, 2, RESTART, origin), math.inf))
+                queue.append((Route(self.start, RESTART_COST, RESTART, origin), math.inf))
 
 
 def signature(pieces: Iterable[Piece]) -> int:

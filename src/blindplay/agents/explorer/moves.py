@@ -1,12 +1,15 @@
 """The actions worth trying, and what has been learned of each."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
+from random import Random
 
 from blindplay.agents.explorer.pieces import Kind, Piece, Shift, find_shifts
 from blindplay.core.actions import ARROWS, BOARD_SIZE, Action, click
 from blindplay.core.steps import Grid
+
+type Change = tuple[Collection[Piece], Collection[Piece]]  # what goes, and what comes
 
 KEY_CHANCE = 0.9  # that a key does something, before any evidence
 CLICK_CHANCE = 0.5  # the same for a click on a piece; less beside keys, and for an unlikely button
@@ -15,6 +18,7 @@ LARGEST_BUTTON = 150  # cells
 CROWD = 8  # more pieces of a kind than this are more likely a pattern than buttons
 CARRIED_TRIES = 3  # how much the evidence of earlier levels weighs
 KEPT_EFFECTS = 8
+FLOCK = 4  # the most pieces of a kind that are followed one by one
 SCENE_CHANGE = 60  # pieces; when more go at once, nothing is learned about movement
 
 
@@ -39,9 +43,15 @@ class Move:
     shared: tuple[Tally, ...] = ()  # with moves like it, from the most general on
     own: Tally = field(default_factory=Tally)
     effects: dict[frozenset[Piece], frozenset[Piece]] = field(default_factory=dict)  # gone: come
-    shifts: dict[Kind, Shift] = field(default_factory=dict)
+    shifts: dict[Kind, dict[Piece, Shift]] = field(default_factory=dict)  # by where they ended
     avatar: Kind | None = None  # what an arrow steers
+    stride: Shift = (0, 0)
     inverse: "Move | None" = None
+
+    @property
+    def wear(self) -> float:
+        """How often it, or a click on the same kind of piece, has been tried."""
+        return (self.shared[-1] if self.shared else self.own).tries
 
     def chance(self) -> float:
         """That it leads somewhere new. Each tally's estimate is the prior of the next."""
@@ -54,11 +64,25 @@ class Move:
         for tally in (*self.shared, self.own):
             tally.add(gain)
 
+    def predict(self, pieces: frozenset[Piece], kinds: dict[Kind, list[Piece]]) -> Change:
+        """What it should do to a board: the same as once before, or else shift the same things."""
+        for gone, come in self.effects.items():
+            if gone <= pieces:
+                return gone, come
+        moving = {
+            min(kinds[kind], key=last.distance): shift
+            for kind, shifts in self.shifts.items()
+            if kind in kinds
+            for last, shift in shifts.items()
+        }
+        return moving, [piece.moved(shift) for piece, shift in moving.items()]
+
 
 class Repertoire:
     """One game's moves. What was learned about kinds of piece carries over between levels."""
 
-    def __init__(self) -> None:
+    def __init__(self, rng: Random) -> None:
+        self._rng = rng
         self.tallies: defaultdict[Hashable, Tally] = defaultdict(Tally)
         self.winning_colours: set[int] = set()
         self._keys: dict[str, Move] = {}
@@ -82,7 +106,8 @@ class Repertoire:
         if move := self._clicks.get(piece):
             return move
         colour, size = piece.kind
-        prior = CLICK_CHANCE / (1 + (keys > 2))
+        # Ties are broken by the seed, so that no corner of the board is favoured.
+        prior = CLICK_CHANCE / (1 + (keys > 2)) * self._rng.uniform(0.95, 1)
         if not 2 < size <= LARGEST_BUTTON or min(piece.height, piece.width) == 1:
             prior *= UNLIKELY
         if alike > CROWD:
@@ -97,38 +122,38 @@ class Repertoire:
         move = self._clicks[piece] = Move(click(row, col), prior, shared)
         return move
 
-    def learn(self, move: Move, gone: frozenset[Piece], come: frozenset[Piece]) -> list[Kind]:
-        """Note what a move did, and return the kinds that it shifted."""
+    def learn(self, move: Move, gone: frozenset[Piece], come: frozenset[Piece]) -> list[Piece]:
+        """Note what a move did, and return the pieces that it shifted, before and after."""
         move.effects = dict([(gone, come), *move.effects.items()][:KEPT_EFFECTS]) | {gone: come}
         shifts = find_shifts(gone, come) if len(gone) < SCENE_CHANGE else {}
-        move.shifts |= shifts
+        move.shifts |= {kind: moved for kind, moved in shifts.items() if len(moved) <= FLOCK}
         if move.action in ARROWS:
             self._learn_avatar(move, shifts)
-        return list(shifts)
+        return sorted(piece for piece in gone | come if piece.kind in shifts)
 
-    def _learn_avatar(self, move: Move, shifts: dict[Kind, Shift]) -> None:
+    def _learn_avatar(self, move: Move, shifts: dict[Kind, dict[Piece, Shift]]) -> None:
         """What follows one arrow is expected to follow the others, by as many cells."""
         down, right = ARROWS[move.action]
-        followers = [
-            kind
-            for kind, (rows, cols) in shifts.items()
+        strides = {
+            piece: rows * down + cols * right
+            for moved in shifts.values()
+            for piece, (rows, cols) in moved.items()
             if rows * down + cols * right > 0 and rows * right == cols * down
-        ]
-        if not followers:
+        }
+        if not strides:
             return
-        move.avatar = avatar = max(followers, key=lambda kind: (kind == move.avatar, kind.size))
-        stride = abs(sum(shifts[avatar]))
+        avatar = max(strides, key=lambda piece: (piece.kind == move.avatar, piece.kind.size))
         for name, (down, right) in ARROWS.items():
-            if (arrow := self.key(name)).avatar is None:
-                arrow.avatar = avatar
-                arrow.shifts.setdefault(avatar, (down * stride, right * stride))
+            if (arrow := self.key(name)) is move or arrow.avatar is None:
+                arrow.avatar = avatar.kind
+                arrow.stride = down * strides[avatar], right * strides[avatar]
+                arrow.shifts.setdefault(avatar.kind, {avatar: arrow.stride})
 
     def terrain(self, move: Move, grid: Grid, kinds: dict[Kind, list[Piece]]) -> Tally | None:
         """How the avatar has fared, in any direction, on the colours that now lie in its way."""
         if move.avatar is None or move.avatar not in kinds:
             return None
-        shift = move.shifts[move.avatar]
-        ways = frozenset(_swept(grid, piece, shift) for piece in kinds[move.avatar][:2])
+        ways = frozenset(_swept(grid, piece, move.stride) for piece in kinds[move.avatar][:2])
         return self.tallies[move.avatar, ways]
 
 

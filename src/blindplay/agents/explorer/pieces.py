@@ -1,5 +1,6 @@
 """A board as pieces: connected cells of one colour."""
 
+import math
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,7 +10,6 @@ import numpy as np
 from blindplay.core.actions import BOARD_SIZE
 from blindplay.core.steps import Grid, Mask
 
-type Cell = tuple[int, int]
 type Shift = tuple[float, float]
 
 SCENERY = 300  # cells; anything larger is floor or wall, and neither moves nor is a target
@@ -29,6 +29,9 @@ class Piece(NamedTuple):
     width: int
     row: float  # of its box's centre
     col: float
+
+    def distance(self, other: "Piece") -> float:
+        return math.hypot(self.row - other.row, self.col - other.col)
 
     def moved(self, shift: Shift) -> "Piece":
         return Piece(self.kind, self.height, self.width, self.row + shift[0], self.col + shift[1])
@@ -72,14 +75,14 @@ def by_kind(pieces: Iterable[Piece]) -> dict[Kind, list[Piece]]:
     return kinds
 
 
-def find_shifts(gone: Iterable[Piece], come: Iterable[Piece]) -> dict[Kind, Shift]:
-    """How each kind has moved, taking a piece that went for the nearest arrival of its kind."""
-    arrivals = by_kind(come)
-    shifts = {}
-    for piece in sorted(gone):
-        if piece.kind in arrivals and piece.kind.size < SCENERY:
-            offsets = [(to.row - piece.row, to.col - piece.col) for to in arrivals[piece.kind]]
-            shift = min(offsets, key=lambda offset: (abs(offset[0]) + abs(offset[1]), offset))
-            if any(shift):
-                shifts[piece.kind] = shift
+def find_shifts(gone: Iterable[Piece], come: Iterable[Piece]) -> dict[Kind, dict[Piece, Shift]]:
+    """The pieces that came by moving, each taken for the nearest of its kind that went."""
+    departures = by_kind(sorted(gone))
+    shifts: dict[Kind, dict[Piece, Shift]] = {}
+    for piece in sorted(come):
+        if piece.kind in departures and piece.kind.size < SCENERY:
+            origin = min(departures[piece.kind], key=piece.distance)
+            if piece.distance(origin):
+                shift = piece.row - origin.row, piece.col - origin.col
+                shifts.setdefault(piece.kind, {})[piece] = shift
     return shifts
