@@ -146,3 +146,12 @@ def test_odd_replies_can_be_stored_and_sent_back(talk):
     chat.ask()
     _, _, _, first, second, empty, _ = server.requests[2].messages
     assert first["tool_call_id"] != second["tool_call_id"] and empty["content"]
+
+
+@pytest.mark.req("CTX-1")
+def test_replies_with_and_without_reasoning_keep_the_prefix(talk, picture):
+    chat, server = talk(lambda seen: call("1", reasoning="Hm." if seen.number % 3 == 1 else None))
+    for turn in range(8):
+        chat.tell("ran", [picture] * (turn % 4 == 3), chat.ask().calls[0])
+    last = server.requests[-1].messages
+    assert all(seen.messages == last[: len(seen.messages)] for seen in server.requests)

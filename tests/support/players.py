@@ -38,6 +38,8 @@ def play_out(agent, session):
         agent.play(session)
     except Stop as stop:
         return stop.reason
+    finally:
+        session.journal.close()
     raise AssertionError("the agent gave up")
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from blindplay.agents.cut_turn import advice_is_owed, last_turn, untold_result
 from blindplay.agents.prompts import prompt
 from blindplay.agents.second_opinion import second_opinion
 from blindplay.agents.turns import Patience, answer
@@ -25,45 +26,48 @@ class InductiveAgent:
         chat = Conversation(self._model, self._settings, session)
         patience = Patience(session, self._settings.max_idle_turns)
         with self._open_workspace(session) as workspace:
-            _open(chat, workspace, session)
+            if session.resumed:
+                self._finish_cut_turn(chat, workspace, session)
             while True:
                 patience.next_turn()
-                if chat.full:
-                    _compact(chat, workspace)
+                if chat.begun and chat.full:
+                    chat.compact(prompt("summarise"))
+                if not chat.begun:
+                    _begin(chat, workspace)
                 reply = chat.ask()
                 stuck = answer(reply, chat, workspace, session)
                 if stuck:
-                    self._consult(chat, session)
+                    self._consult(chat, chat.aside(), session)
 
-    def _consult(self, chat: Conversation, session: Session) -> None:
-        session.check()
+    def _consult(self, chat: Conversation, aside: Conversation, session: Session) -> None:
         with self._open_workspace(session, read_only=True) as workspace:
-            advice = second_opinion(chat.aside(), workspace, session)
+            advice = second_opinion(aside, workspace, session)
         if advice:
             chat.tell(prompt("advice", advice=advice))
 
-
-def _open(chat: Conversation, workspace: Workspace, session: Session) -> None:
-    """Begin the conversation, or pick up the one that the journal holds."""
-    chat.restore(session.journal.log.events())
-    if len(chat.messages) < 2 and chat.summary is not None:  # cut short while compacting
-        _carry_on(chat, workspace)
-        return
-    if not chat.messages:
-        chat.begin(workspace.brief, workspace.tool_description)
-    for call in unanswered(chat.messages):
-        chat.tell(prompt("not_run", why="interrupted"), call=call)
-    opening = workspace.opening()
-    chat.tell(opening.text, opening.pictures)
-
-
-def _compact(chat: Conversation, workspace: Workspace) -> None:
-    chat.compact(prompt("summarise"))
-    _carry_on(chat, workspace)
+    def _finish_cut_turn(self, chat: Conversation, workspace: Workspace, session: Session) -> None:
+        """Take up the journal's conversation, repeating nothing that was played or paid for."""
+        events = list(session.journal.log.events())
+        chat.restore(events)
+        reply, turn = chat.open_reply, last_turn(events)
+        if reply and reply.purpose == "turn":
+            if result := untold_result(turn):
+                chat.tell(result.text, result.pictures, unanswered(chat.messages)[0])
+            if answer(reply, chat, workspace, session):
+                turn = last_turn(list(session.journal.log.events()))
+        if advice_is_owed(turn):
+            aside = chat.aside()
+            aside.restore(turn)
+            self._consult(chat, aside, session)
 
 
-def _carry_on(chat: Conversation, workspace: Workspace) -> None:
-    memory, board = workspace.memory(), workspace.look()
+def _begin(chat: Conversation, workspace: Workspace) -> None:
+    """The brief and the first report; or, after a compaction, what the model must not forget."""
+    if chat.summary is None:
+        board = workspace.opening()
+        text = board.text
+    else:
+        memory, board = workspace.memory(), workspace.look()
+        text = prompt("carry_on", summary=chat.summary, memory=memory, board=board.text)
     chat.begin(workspace.brief, workspace.tool_description)
-    text = prompt("carry_on", summary=chat.summary, memory=memory, board=board.text)
     chat.tell(text, board.pictures)

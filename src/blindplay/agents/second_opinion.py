@@ -22,11 +22,12 @@ def second_opinion(chat: Conversation, workspace: Workspace, session: Session) -
 
 
 def _ask(chat: Conversation, workspace: Workspace, session: Session) -> str:
-    opening = workspace.opening()
-    chat.begin(workspace.brief, workspace.tool_description)
-    chat.tell(prompt("adviser", turns=TURNS, board=opening.text), opening.pictures)
-    for _ in range(TURNS):
-        reply = chat.ask()
+    if not chat.begun:
+        opening = workspace.opening()
+        chat.begin(workspace.brief, workspace.tool_description)
+        chat.tell(prompt("adviser", turns=TURNS, board=opening.text), opening.pictures)
+    while chat.replies < TURNS or (chat.replies == TURNS and chat.open_reply):
+        reply = chat.open_reply or chat.ask()
         if reply.text.strip() and not reply.calls:
             return reply.text.strip()
         answer(reply, chat, workspace, session)

@@ -36,7 +36,7 @@ class TransductiveAgent:
         chat = Conversation(self._model, self._settings, session)
         patience = Patience(session, self._settings.max_idle_turns)
         brief = prompt("transductive_brief", colours=zip(self._view.symbols, PALETTE, strict=True))
-        refusal = None
+        refusal = _resume(session)
         while True:
             patience.next_turn()
             if session.obs.state == "dead":  # there is nothing to choose
@@ -44,11 +44,7 @@ class TransductiveAgent:
                 continue
             chat.begin(brief)
             chat.tell(*self._show(session, refusal))
-            try:
-                session.act(chosen_action(chat.ask()))
-                refusal = None
-            except Refused as error:
-                refusal = str(error)
+            refusal = _play(chat.ask(), session)
 
     def _show(self, session: Session, refusal: str | None) -> tuple[str, list[str]]:
         obs, recent, symbols = session.obs, session.history[-RECENT_STEPS:], self._view.symbols
@@ -64,6 +60,24 @@ class TransductiveAgent:
         if not self._view.pictures:
             return words, []
         return words, [session.journal.save_picture(png(picture(obs.grid)))]
+
+
+def _resume(session: Session) -> str | None:
+    """Catch up with the journal, and play its last reply if that was never played."""
+    session.catch_up()
+    replies = [event for event in session.journal.log.events() if isinstance(event, Replied)]
+    if replies and replies[-1].actions_used == len(session.history):
+        return _play(replies[-1], session)
+    return None
+
+
+def _play(reply: Replied, session: Session) -> str | None:
+    """Play the reply's action, or return why that could not be done."""
+    try:
+        session.act(chosen_action(reply))
+    except Refused as refusal:
+        return str(refusal)
+    return None
 
 
 def chosen_action(reply: Replied) -> str:

@@ -4,6 +4,7 @@ from blindplay.agents.prompts import prompt
 from blindplay.core.errors import Stop
 from blindplay.journal.model_events import Replied
 from blindplay.llm.conversation import Conversation
+from blindplay.llm.transcript import unanswered
 from blindplay.session.session import Session
 from blindplay.workspace.workspace import Workspace
 
@@ -35,19 +36,20 @@ def answer(reply: Replied, chat: Conversation, workspace: Workspace, session: Se
         alert = workspace.idle(reply.text)
         chat.tell(prompt("no_call", reply=reply, alert=alert.text))
         return alert.wants_second_opinion
-    stuck, first_step = False, len(session.history)
-    for number, call in enumerate(reply.calls):
+    stuck = False
+    for call in unanswered(chat.messages):
+        number = reply.calls.index(call)
         why: str | None = call.problem
         if number >= MAX_CALLS:
             why = "too many"
-        elif any(step.outcome for step in session.history[first_step:]):
+        elif any(step.outcome for step in session.history[reply.actions_used :]):
             why = "overtaken"  # it was written for a board that is gone
         if why:
             chat.tell(prompt("not_run", why=why), call=call)
             continue
-        if number:
+        if session.halted:
             session.check()
-        result = workspace.run(call.code, reply.text if number == 0 else "")
+        result = workspace.run(call.code, "" if number else reply.text)
         chat.tell(result.text, result.pictures, call)
         stuck |= result.wants_second_opinion
     return stuck

@@ -50,6 +50,7 @@ class Replied(BaseEvent, frozen=True):
     reasoning: str = ""
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
+    actions_used: int = 0  # in the game, when the reply came
     cut_off: bool = False  # it ran into the output cap
     usage: Usage = Usage()
     reasoning_field: str | None = None  # where the server put the reasoning, and so reads it

@@ -32,7 +32,8 @@ def probe(settings: ModelSettings) -> str:
     """Ask for one short reply, and describe the model in a line. Raises if it cannot play."""
     endpoint = _surveyed(settings.model_copy(update={"retry_seconds": 0}))
     system = Prompted(role="system", text="Be brief.", tool_description="Run Python.")
-    Client(endpoint).complete(Request((system, Prompted(role="user", text="Say OK.")), 16))
+    cap = 2048 if settings.reasoning_effort else 16  # Anthropic's thinking needs over 1,024
+    Client(endpoint).complete(Request((system, Prompted(role="user", text="Say OK.")), cap))
     size, source = endpoint.window
     return f"{settings.name} answers at {endpoint.address}; context {size:,} tokens ({source})"
 

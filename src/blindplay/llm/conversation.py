@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
+from typing import cast
 
 from blindplay.core.errors import UserError
 from blindplay.journal.game_events import Noted
@@ -24,15 +25,18 @@ from blindplay.llm.transcript import (
     apply,
     count_pictures,
     estimate_tokens,
+    is_aside,
     keep_pictures,
-    main_events,
+    tool_description,
     turn_starts,
+    unanswered,
 )
 from blindplay.session.session import Session
 
 SMALLEST_GUESSED_WINDOW = 8192
 SMALLEST_REPLY = 256  # tokens
 SHORTEST_PROMPT = 400  # characters
+LONGEST_THOUGHT = 4000  # characters of reasoning that stand in for a missing answer
 
 
 class Conversation:
@@ -43,6 +47,7 @@ class Conversation:
     ) -> None:
         self.messages: Transcript = ()
         self.summary: str | None = None  # from the last compaction
+        self.replies = 0  # since it began, dropped ones included
         self._model = model
         self._settings = settings
         self._session = session
@@ -56,14 +61,27 @@ class Conversation:
 
     def restore(self, events: Iterable[Event]) -> None:
         """Carry on from what a journal holds."""
-        for event in main_events(events):
-            self._apply(event)
+        for event in events:
+            if is_aside(event) == (self._purpose == "second opinion"):
+                self._apply(event)
 
     def aside(self) -> "Conversation":
         """An empty conversation for a second opinion, which knows the server's limits."""
         aside = Conversation(self._model, self._settings, self._session, "second opinion")
         aside._max_window, aside._max_pictures = self._max_window, self._max_pictures
         return aside
+
+    @property
+    def begun(self) -> bool:
+        return len(self.messages) > 1
+
+    @property
+    def open_reply(self) -> Replied | None:
+        """The last reply, if it is not yet wholly answered."""
+        starts = turn_starts(self.messages)
+        if starts and (starts[-1] == len(self.messages) - 1 or unanswered(self.messages)):
+            return cast(Replied, self.messages[starts[-1]])
+        return None
 
     def begin(self, brief: str, tool_description: str | None = None) -> None:
         self._record(
@@ -87,24 +105,28 @@ class Conversation:
 
     def ask(self) -> Replied:
         """The model's next reply, with any call that it wrote as text made a real one."""
-        reply = self._complete()
-        first = self.messages[0]
-        if isinstance(first, Prompted) and first.tool_description:
+        reply = self._complete(self._purpose)
+        if tool_description(self.messages):
             reply = recover_calls(reply)
-        self._record(reply.model_copy(update={"purpose": self._purpose}))
+        self._record(reply)
         return reply
 
     def ask_in_words(self, question: str, purpose: Purpose) -> str:
-        """A last question. The tool stays on offer, since withdrawing it would spoil the cache."""
-        self._record(Prompted(purpose=purpose, role="user", text=question))
-        reply = self._complete()
-        self._record(reply.model_copy(update={"purpose": purpose}))
-        return reply.text.strip() or reply.reasoning.strip()[-4000:]
+        """A last question. The tool stays on offer, since withdrawing it would spoil the cache.
+
+        After a resume the question, and even its answer, may be there already.
+        """
+        latest = self.messages[-2:]
+        if not any(isinstance(each, Prompted) and each.text == question for each in latest):
+            self._record(Prompted(purpose=purpose, role="user", text=question))
+        if not (reply := self.open_reply):
+            self._record(reply := self._complete(purpose))
+        return reply.text.strip() or reply.reasoning.strip()[-LONGEST_THOUGHT:]
 
     @property
     def full(self) -> bool:
         """It is time to compact: one more turn might leave no room for the summary."""
-        if self._lost_turns:
+        if self._lost_turns or self.messages[-1].purpose == "summary":
             return True
         starts = turn_starts(self.messages)
         reserve = min(self._window // 5, 2 * self._settings.max_output_tokens + 8192)
@@ -140,16 +162,18 @@ class Conversation:
             case Compacted():
                 self.summary = event.summary
             case Prompted(role="system"):
-                self._tokens, self._lost_turns = estimate_tokens(event), False
+                self._tokens, self.replies, self._lost_turns = estimate_tokens(event), 0, False
             case Prompted():
                 self._tokens += estimate_tokens(event)
             case Replied(usage=usage):
                 self._tokens = usage.input_tokens + usage.output_tokens
+                self.replies += 1
+                self._ever_answered = True
             case Trimmed():
                 self._lost_turns |= event.turns > 0
                 self._tokens = min(self._tokens, estimate_tokens(*self.messages))
 
-    def _complete(self) -> Replied:
+    def _complete(self, purpose: Purpose) -> Replied:
         while True:
             self._session.check()
             self._fit_pictures()
@@ -159,6 +183,7 @@ class Conversation:
                 self._session.journal.log.pictures,
                 self._session.check,
                 self._note,
+                purpose,
             )
             try:
                 reply = self._model.complete(request)
@@ -166,10 +191,11 @@ class Conversation:
                 self._note(str(refusal))
                 self._shrink(refusal)
             else:
-                self._ever_answered = True
-                return self._with_usage(reply)
+                usage, actions = self._usage(reply), len(self._session.history)
+                facts = {"purpose": purpose, "usage": usage, "actions_used": actions}
+                return reply.model_copy(update=facts)
 
-    def _with_usage(self, reply: Replied) -> Replied:
+    def _usage(self, reply: Replied) -> Usage:
         """Budgets must bind even where the server counts nothing."""
         usage = reply.usage
         if not usage.input_tokens:
@@ -177,7 +203,7 @@ class Conversation:
             usage = Usage(input_tokens=sent, output_tokens=received, estimated=True)
         if prices := self._settings.prices:
             usage = usage.model_copy(update={"cost": prices.cost(usage)})
-        return reply.model_copy(update={"usage": usage})
+        return usage
 
     def _fit_pictures(self) -> None:
         if self._max_pictures is not None and count_pictures(self.messages) > self._max_pictures:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from blindplay.core.errors import RunError
-from blindplay.journal.model_events import Prompted, Replied
+from blindplay.journal.model_events import Prompted, Purpose, Replied
 
 type Message = Prompted | Replied
 
@@ -26,6 +26,7 @@ class Request:
     pictures: Path = Path()  # the folder that the messages' pictures are in
     check: Callable[[], None] = lambda: None  # call it while waiting: it raises to end the wait
     note: Callable[[str], None] = lambda _: None  # tells the journal of a retry
+    purpose: Purpose = "turn"
 
 
 class Model(Protocol):

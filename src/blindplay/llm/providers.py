@@ -37,7 +37,7 @@ def provider_model(settings: ModelSettings, http: httpx2.AsyncClient) -> Model:
     client = AsyncOpenAI(**options)
     if settings.provider == "openai":
         return OpenAIResponsesModel(name, provider=OpenAIProvider(openai_client=client))
-    _send_messages_as_they_are(client.chat.completions)
+    _send_messages_directly(client.chat.completions)
     if settings.provider == "openrouter":
         return OpenRouterModel(name, provider=OpenRouterProvider(openai_client=client))
     # The same profile whatever the name: reasoning goes back in the field that it came in.
@@ -48,7 +48,7 @@ def provider_model(settings: ModelSettings, http: httpx2.AsyncClient) -> Model:
     return OpenAIChatModel(name, provider=server)
 
 
-def _send_messages_as_they_are(completions: Any) -> None:
+def _send_messages_directly(completions: Any) -> None:
     """Skip the SDK's walk over every message, which is most of a long request's CPU time.
 
     The messages are plain JSON already, and an extra body is sent without that walk.
@@ -56,6 +56,24 @@ def _send_messages_as_they_are(completions: Any) -> None:
     create = completions.create
 
     def create_quickly(*, messages: Any, extra_body: Any = None, **rest: Any) -> Any:
+        _steady_empty_reasoning(messages)
         return create(messages=[], extra_body={**(extra_body or {}), "messages": messages}, **rest)
 
     completions.create = create_quickly
+
+
+def _steady_empty_reasoning(messages: list[dict[str, Any]]) -> None:
+    """Give a reply without reasoning an empty field only if an earlier reply had the field.
+
+    Some servers insist on it. pydantic-ai adds and removes it as later messages arrive, which
+    would change a prefix that has been sent.
+    """
+    used = None
+    for message in (message for message in messages if message["role"] == "assistant"):
+        for field in ("reasoning", "reasoning_content"):
+            if message.get(field):
+                used = field
+            else:
+                message.pop(field, None)
+        if used:
+            message.setdefault(used, "")

@@ -1,7 +1,8 @@
 """The conversation as a pure function of the journal's events."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import filterfalse
 
 from blindplay.journal.log import Event
 from blindplay.journal.model_events import Compacted, Prompted, Replied, ToolCall, Trimmed
@@ -16,11 +17,12 @@ OMITTED = "\n[A picture could not be shown. Read the board as text instead.]"
 
 def transcript(events: Iterable[Event]) -> Transcript:
     """The main conversation as it stands after these events: what the next request begins with."""
-    return reduce(apply, main_events(events), ())
+    return reduce(apply, filterfalse(is_aside, events), ())
 
 
-def main_events(events: Iterable[Event]) -> Iterator[Event]:
-    return (event for event in events if getattr(event, "purpose", None) != "second opinion")
+def is_aside(event: Event) -> bool:
+    """Whether an event belongs to the conversation of a second opinion."""
+    return isinstance(event, Prompted | Replied | Trimmed) and event.purpose == "second opinion"
 
 
 def apply(messages: Transcript, event: Event) -> Transcript:
@@ -37,8 +39,13 @@ def apply(messages: Transcript, event: Event) -> Transcript:
     return messages
 
 
+def tool_description(messages: Sequence[Message]) -> str | None:
+    """None if the conversation offers no tool."""
+    return messages[0].tool_description if isinstance(messages[0], Prompted) else None
+
+
 def unanswered(messages: Transcript) -> list[ToolCall]:
-    """The calls that have no result, as when a run was cut short."""
+    """The last reply's calls that have no result yet."""
     if not (starts := turn_starts(messages)):
         return []
     reply, *answers = messages[starts[-1] :]

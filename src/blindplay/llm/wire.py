@@ -13,17 +13,17 @@ from pydantic_ai.tools import ToolDefinition
 from blindplay.journal.model_events import Prompted, Replied, ToolCall, Usage
 from blindplay.llm.calls import encodable, new_call_id, read_call
 from blindplay.llm.model import TOOL_NAME, TOOL_PARAMETERS, Request
+from blindplay.llm.transcript import tool_description
 
 _RESPONSE = TypeAdapter(ai.ModelResponse)
 
 
 def parameters(request: Request) -> ModelRequestParameters:
-    system = request.messages[0]
-    if not isinstance(system, Prompted) or system.tool_description is None:
+    if (description := tool_description(request.messages)) is None:
         return ModelRequestParameters()
     tool = ToolDefinition(
         name=TOOL_NAME,
-        description=system.tool_description,
+        description=description,
         parameters_json_schema=TOOL_PARAMETERS,
         strict=False,  # a grammar would cost local servers time, and one string needs none
     )
