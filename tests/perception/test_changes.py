@@ -108,6 +108,18 @@ def test_no_change_is_hidden_or_made_up(seed):
     assert found.scroll or told[changed].all()
 
 
+@pytest.mark.req("SEE-8", "SEE-12")
+def test_grids_of_any_size_are_compared():
+    rng = np.random.default_rng(0)
+    for _ in range(500):
+        shape = rng.integers(1, 18, 2)
+        before = rng.integers(-1, 4, shape) * (rng.random(shape) < rng.random())
+        after = np.roll(before, rng.integers(-2, 3, 2), (0, 1))
+        found = diff(before, after)
+        assert found.cells == ((before != after) & (before >= 0) & (after >= 0)).sum()
+        assert bool(found) == bool(found.changes or found.scroll)
+
+
 @pytest.mark.req("SEE-8")
 def test_unknown_and_ignored_cells_are_no_change():
     assert not diff(sprite("K. RB"), sprite("KY .B"))

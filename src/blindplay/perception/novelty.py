@@ -7,7 +7,7 @@ from blindplay.perception.bitboard import BitBoard, Cells, Kind, Piece
 from blindplay.perception.changes import Diff
 from blindplay.perception.grids import TERRAIN_CELLS, UNKNOWN, Box, place, some
 
-ARRIVALS = ("appeared", "recoloured", "uncovered")
+ARRIVALS = ("appeared", "recoloured")
 
 
 class Seen:

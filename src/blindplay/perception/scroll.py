@@ -60,8 +60,8 @@ def overlap(shape: tuple[int, ...], offset: Point) -> tuple[tuple[slice, ...], t
     """The cells that stay in view when contents move by `offset`: where they were, and are."""
     axes = list(zip(shape, offset, strict=True))
     return (
-        tuple(slice(max(-step, 0), size - max(step, 0)) for size, step in axes),
-        tuple(slice(max(step, 0), size - max(-step, 0)) for size, step in axes),
+        tuple(slice(max(-step, 0), max(size - step, 0)) for size, step in axes),
+        tuple(slice(max(step, 0), max(size + step, 0)) for size, step in axes),
     )
 
 
