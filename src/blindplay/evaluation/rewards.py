@@ -1,38 +1,88 @@
 """Shaped rewards: four terms, each a pure function of one game's events."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from statistics import fmean
+
+from pydantic import BaseModel, model_validator
 
 from blindplay.journal.log import Event
 from blindplay.journal.model_events import Replied
 from blindplay.journal.summary import Summary
-from blindplay.journal.workspace_events import Returned
+from blindplay.journal.workspace_events import Called, Returned
+from blindplay.llm.transcript import CHARACTERS_PER_TOKEN
 
-_LONG_REASONING = 8000  # characters a turn at which the penalty is whole
+PRESETS: dict[str, dict[str, float]] = {
+    "shaped": {},
+    "score-only": {"levels": 0, "efficiency": 1, "code": 0, "reasoning": 0},
+}
+QUITTING = ("gave_up", "stalled", "closed", "idle")
+HALF_CREDIT = 4000  # characters of reasoning in the mean turn
 
 
 @dataclass(frozen=True)
 class Terms:
+    """None is negative: a penalty is smallest for a player who does nothing."""
+
     levels: float  # the levels completed
     efficiency: float  # RHAE, from 0 to 1
-    code: float  # the share of calls that ran to their end
-    reasoning: float  # from 0 down to -1 as the mean turn grows longer
+    code: float  # the share of attempts at a call that ran to their end
+    reasoning: float  # from 1 down towards 0 as the mean turn's reasoning grows
+
+
+class Weights(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    """A table of weights, or a preset's name. By default one level outweighs code and reasoning."""
+
+    levels: float = 1.0
+    efficiency: float = 1.0
+    code: float = 0.2
+    reasoning: float = 0.05
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_preset(cls, given: object) -> object:
+        if not isinstance(given, str):
+            return given
+        if (name := given.strip().lower().replace("_", "-")) not in PRESETS:
+            raise ValueError(f"use {' or '.join(PRESETS)}, or a table of weights")
+        return PRESETS[name]
+
+    def total(self, terms: Terms) -> float:
+        return float(sum(getattr(self, name) * value for name, value in asdict(terms).items()))
 
 
 def reward_terms(events: Iterable[Event]) -> Terms:
+    """Code and reasoning earn nothing for a player who never acted, or who quit."""
     summary = Summary("")
     ran: list[bool] = []
     lengths: list[int] = []
+    calling = False
     for event in events:
         summary.add(event)
-        if isinstance(event, Returned):
-            ran.append(event.ok)
-        elif isinstance(event, Replied):
-            lengths.append(len(event.reasoning) + len(event.text))
+        match event:
+            case Called():
+                calling = True
+            case Returned() if calling:
+                ran.append(event.ok)
+                calling = False
+            case Replied(purpose="turn"):
+                lengths.append(_reasoning_length(event))
+                ran += [False] * _failed_attempts(event)
+    tried = summary.actions > 0 and summary.stop_reason not in QUITTING
     return Terms(
         levels=summary.levels_completed,
         efficiency=(summary.score or 0.0) / 100,
-        code=fmean(ran[1:] or [0]),
-        reasoning=-min(1.0, fmean(lengths or [0]) / _LONG_REASONING),
+        code=fmean(ran) if tried and ran else 0.0,
+        reasoning=HALF_CREDIT / (HALF_CREDIT + fmean(lengths)) if tried and lengths else 0.0,
     )
+
+
+def _failed_attempts(reply: Replied) -> int:
+    """A reply with no call is one, and so is each call that could not be read."""
+    return sum(call.problem is not None for call in reply.calls) if reply.calls else 1
+
+
+def _reasoning_length(reply: Replied) -> int:
+    """Hosted models hide their reasoning, but count it."""
+    counted = CHARACTERS_PER_TOKEN * reply.usage.reasoning_tokens
+    return max(len(reply.reasoning), counted) + len(reply.text)
