@@ -274,6 +274,12 @@ def test_what_cannot_be_compiled_is_explained_and_searched(body, reason):
     assert reason in result.note and "\n" not in result.note
 
 
+@pytest.mark.req("PLN-3", "PLN-6")
+def test_a_short_time_limit_is_not_spent_on_compiling():
+    result = search(np.array([0]), climb, never, [1], seconds=0.01)
+    assert (result.limit, result.compiled) == ("time", False) and "allow seconds=" in result.note
+
+
 @pytest.mark.req("PLN-6")
 def test_without_numba_the_extra_is_named(monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)

@@ -39,7 +39,7 @@ def guess_lattice(
     board = grid if ignore is None else np.where(ignore, np.int8(UNKNOWN), grid)
     axes = _changes(board), _changes(board.T)
     if pitch is None:
-        side = _drawn_pitch(axes) or _stride(steps) or 1
+        side = _drawn_pitch(axes) or _stride(steps, board != UNKNOWN) or 1
         pitch = (side, side)
     rows, cols = (_phases(lines.sum(axis=0), side) for lines, side in zip(axes, pitch, strict=True))
     lattices = [Lattice(pitch, (row, col)) for row in rows for col in cols]
@@ -90,13 +90,16 @@ def _evidence(axes: Sequence[NDArray[np.int64]]) -> NDArray[np.float64]:
     return evidence / (total or 1)
 
 
-def _stride(steps: Iterable[Step]) -> int | None:
+def _stride(steps: Iterable[Step], known: Mask) -> int | None:
     """The distance that arrows have most often carried a colour, along one axis."""
     strides: Counter[int] = Counter()
     moves = [step for step in steps if step.action in ARROWS and not step.outcome]
     for step in moves[-_MOVES_READ:]:
-        for colour in np.unique(step.before[step.before != step.after]):
-            was, now = np.argwhere(step.before == colour), np.argwhere(step.after == colour)
+        for colour in np.unique(step.before[(step.before != step.after) & known]):
+            old, new = (step.before == colour) & known, (step.after == colour) & known
+            rows, cols = np.nonzero(old != new)  # elsewhere, the colour may belong to other things
+            box = np.s_[rows.min() : rows.max() + 1, cols.min() : cols.max() + 1]
+            was, now = np.argwhere(old[box]), np.argwhere(new[box])
             if len(was) == len(now) and (now - was == now[0] - was[0]).all():
                 least, most = sorted(np.abs(now[0] - was[0]).tolist())
                 strides[most] += least == 0 and most <= _PITCHES[-1]

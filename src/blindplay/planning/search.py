@@ -14,6 +14,7 @@ from blindplay.planning.states import clone, freeze
 
 # Compiling takes seconds, and most searches end sooner than that in plain Python.
 PLAIN_SECONDS = 1.0
+COMPILING_SECONDS = 8
 LARGEST_COMPILED = 4096  # numbers in a state: a whole board
 
 
@@ -55,7 +56,10 @@ def search(
 
     if compiled is not None and not compiled:
         return result(search_plain(problem, limits))
-    if obstacle := _obstacle(problem):
+    obstacle = _obstacle(problem)
+    if not (obstacle or compiled) and seconds < COMPILING_SECONDS:
+        obstacle = f"compiling takes a while; allow seconds={COMPILING_SECONDS} or more"
+    if obstacle:
         ending = search_plain(problem, limits)
         matters = compiled or ending.why in ("time", "memory")
         return result(ending, obstacle=obstacle if matters else "")

@@ -78,6 +78,8 @@ class _Search:
         nothing = np.empty(0, np.int32)  # calls with it compile the loops
         self._expand(nothing)
         rules.first_goal(self.visited.rows, nothing)
+        if problem.heuristic:
+            rules.estimate(self.visited.rows, nothing, np.empty(0))
         self._looked = time.monotonic()
         self._deadline = max(limits.deadline, self._looked + _LEAST_SECONDS)
 

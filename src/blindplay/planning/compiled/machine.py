@@ -12,11 +12,13 @@ from numba.core import cgutils
 from numba.extending import register_jitable
 from numba.np.numpy_support import carray
 
+type _Decorator = Callable[[Any], Any]
+
 # numba's own annotations leave out these options and calling conventions.
-intrinsic: Any = numba.extending.intrinsic
-overload_method: Any = numba.extending.overload_method
-njit: Any = numba.njit
-jit = partial(njit, no_cfunc_wrapper=True)  # which is quicker to compile
+intrinsic: _Decorator = numba.extending.intrinsic
+overload_method: Callable[..., _Decorator] = numba.extending.overload_method
+_njit: Any = numba.njit
+jit = partial(_njit, no_cfunc_wrapper=True)  # which is quicker to compile
 
 # Nearly every step function starts with `state.copy()`, and malloc costs more than the rest of
 # it. Copies are cut from this arena instead, which is emptied before each call of player code.

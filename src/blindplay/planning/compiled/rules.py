@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 
 from blindplay.planning.compiled.machine import empty_arena, jit, view
@@ -37,7 +38,7 @@ def compile_rules(problem: Problem) -> Rules:
         scratch.dtype.type,
     )
 
-    @jit(inline="always")
+    @numba.njit(inline="always")
     def unpack(rows: Any, number: int) -> Any:
         """A fresh copy each time, since player code may write into it."""
         empty_arena()

@@ -75,8 +75,8 @@ class _TableType(types.Dummy):
 
 
 register_model(_TableType)(models.OpaqueModel)
-typeof_impl.register(Table)(lambda table, _: _TableType(table))  # type: ignore[no-untyped-call]
-lower_constant(_TableType)(lambda context, *_: context.get_dummy_value())
+typeof_impl.register(Table)(lambda table, _: _TableType(table))
+lower_constant(_TableType)(lambda context, *_: context.get_dummy_value())  # type: ignore[no-untyped-call]
 
 
 @overload(operator.contains, jit_options={"forceinline": True})
