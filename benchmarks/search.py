@@ -1,7 +1,7 @@
 """`search` against a Python BFS written for the puzzle: `python -m benchmarks.search`.
 
 The puzzle is block pushing with a goal that cannot be met, so every search sees every state.
-Times are CPU seconds, the best of several rounds taken in turn.
+Times are CPU seconds, the best of `--rounds` rounds taken in turn.
 """
 
 import argparse
@@ -122,7 +122,7 @@ def speed(rounds):
     first, _ = timed(searches["compiled search"])
     laps = [{name: timed(run) for name, run in searches.items()} for _ in range(rounds)]
     best = {name: min(lap[name] for lap in laps) for name in searches}
-    best["compiled, with compiling"] = first, best["compiled search"][1]
+    best["the first, with compiling"] = first, best["compiled search"][1]
     assert len({states for _, states in best.values()}) == 1, best
     for name, (seconds, states) in best.items():
         ratio = best["Python BFS"][0] / seconds
@@ -137,7 +137,7 @@ def capacity():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument(
         "--capacity", action="store_true", help="search a puzzle of tens of millions of states"
     )

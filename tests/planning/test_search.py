@@ -208,7 +208,11 @@ def test_compiled_code_sees_helpers_and_current_globals():
 
     assert solve() == ["down", "down", "right", "right", "up", "up"]
     player["WALLS"].clear()
-    assert solve() == ["right", "right"]
+    assert solve() == solve() == ["right", "right"]
+    player["END"][1] = 1
+    assert solve() == ["right"]
+    player["FLOOR"][0][1] = 0
+    assert solve() == []
 
 
 LIGHTS = """

@@ -1,6 +1,6 @@
 """A player's step, goal and heuristic, compiled into loops over batches of stored states."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 import numba
@@ -24,12 +24,20 @@ class Rules(NamedTuple):
     scratch: np.ndarray  # the state as player code sees it; the loops hold only its address
 
 
+# A player often searches again from a new start, under the same rules.
+_latest: dict[Hashable, Rules] = {}
+
+
 def compile_rules(problem: Problem) -> Rules:
     """Nothing is compiled until a loop is first called."""
-    twin = Translator().twin
+    translator = Translator()
+    twin = translator.twin
     step, goal, heuristic = twin(problem.step), twin(problem.goal), twin(problem.heuristic)
     assert isinstance(problem.actions, tuple)
     actions = twin(problem.actions)
+    key = (problem.start.shape, problem.start.dtype, *translator.fingerprint)
+    if key in _latest:
+        return _latest[key]
     scratch = np.empty(problem.start.shape, problem.start.dtype)
     address, shape, size, kind = (
         scratch.ctypes.data,
@@ -77,4 +85,6 @@ def compile_rules(problem: Problem) -> Rules:
         for place in range(len(numbers)):
             estimates[place] = heuristic(unpack(rows, numbers[place]))
 
-    return Rules(jit(expand), jit(first_goal), jit(estimate), scratch)
+    _latest.clear()
+    _latest[key] = Rules(jit(expand), jit(first_goal), jit(estimate), scratch)
+    return _latest[key]

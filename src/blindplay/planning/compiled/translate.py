@@ -2,8 +2,9 @@
 
 import dis
 import linecache
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from types import CellType, CodeType, FunctionType
 from typing import Any, NamedTuple
 
@@ -34,18 +35,24 @@ class Translator:
 
     def __init__(self) -> None:
         self._functions: dict[Any, Any] = {}
+        self.fingerprint: list[Hashable] = []  # all that the twins were made from
 
     def twin(self, value: Any) -> Any:
         if is_jitted(value):  # it may have frozen older values of its globals
             value = value.py_func
         if isinstance(value, FunctionType) and not _is_library(value):
+            known = list(self._functions).index(value) if value in self._functions else None
+            self.fingerprint.append((value.__code__, known))
             return self._functions.get(value) or self._function(value)
+        self.fingerprint.append(_fingerprint(value))
+        if isinstance(value, np.ndarray):
+            return value.copy()
         if isinstance(value, Action) and value.position:
             return _Click(value.name, *value.position, value.position)
         if isinstance(value, str):
             return str(value)
         if isinstance(value, dict):
-            return Table([self.twin(key) for key in value], self._sequence(list(value.values())))
+            return Table([self.twin(key) for key in value], self.twin(list(value.values())))
         if isinstance(value, set | frozenset):
             return Table([self.twin(key) for key in value], None)
         if type(value) in (list, tuple):
@@ -58,7 +65,7 @@ class Translator:
             cells = np.array(items, object)
             numbers = all(isinstance(cell, int | np.integer | np.bool_) for cell in cells.flat)
             if numbers and not isinstance(items[0], tuple):
-                return np.array(items)
+                return self.twin(np.array(items))
         return tuple(map(self.twin, items))
 
     def _function(self, function: FunctionType) -> Any:
@@ -70,7 +77,8 @@ class Translator:
         # Unchecked, a wrong index would read rubbish or end the player's whole session.
         compiled = jit(copy, boundscheck=True, forceinline=True)
         self._functions[function] = compiled  # before its helpers, which may call it back
-        for name in set(_global_names(code)) & function.__globals__.keys():
+        for name in sorted(set(_global_names(code)) & function.__globals__.keys()):
+            self.fingerprint.append(name)
             namespace[name] = self.twin(function.__globals__[name])
         for cell, original in zip(cells, originals, strict=True):
             cell.cell_contents = self.twin(original.cell_contents)
@@ -78,6 +86,17 @@ class Translator:
 
     def _defaults(self, function: FunctionType) -> tuple[Any, ...] | None:
         return function.__defaults__ and tuple(map(self.twin, function.__defaults__))
+
+
+def _fingerprint(value: Any) -> Any:
+    """What tells the value from another, leaving aside a container's items."""
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, value.tobytes()
+    if isinstance(value, dict | set | frozenset) or type(value) in (list, tuple):
+        return type(value), len(value)
+    if isinstance(value, int | float | str | np.generic | None) or value is np or value is math:
+        return type(value), value
+    return object()  # it may change unseen, so it equals nothing
 
 
 def _is_library(function: FunctionType) -> bool:
