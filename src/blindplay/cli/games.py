@@ -1,5 +1,7 @@
 """`blindplay games`."""
 
+import sys
+from contextlib import redirect_stdout
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -42,8 +44,9 @@ def games(
 
 def _download(games_dir: Path) -> None:
     failed = 0
-    for game_id, problem in download(games_dir):
-        tell(f"{game_id}: {problem or 'downloaded'}")
-        failed += problem is not None
+    with redirect_stdout(sys.stderr):  # the toolkit starts each game, and games may print
+        for game_id, problem in download(games_dir):
+            tell(f"{game_id}: {problem or 'downloaded'}")
+            failed += problem is not None
     if failed:
         raise RunError(f"{failed} games could not be fetched; run the command again")

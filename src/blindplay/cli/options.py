@@ -32,6 +32,7 @@ Pictures = Annotated[bool | None, Option("--pictures/--no-pictures", help="Send 
 Seed = Annotated[int | None, Option(metavar="N", help="Seeds games and agents. Default: 0.")]
 Disguise = Annotated[int | None, Option(metavar="SEED", help="Recolour and turn every game.")]
 MaxActions = Annotated[int | None, Option(metavar="N", help="For each game. Default: 2000.")]
+Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Play on this Dask cluster.")]
 RunSeconds = Annotated[float | None, Option(metavar="S", help="For the whole run.")]
 RunTokens = Annotated[int | None, Option(metavar="N", help="For the whole run.")]
 RunCost = Annotated[float | None, Option(metavar="USD", help="For the whole run.")]

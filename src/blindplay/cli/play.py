@@ -46,6 +46,7 @@ def play(
     pictures: options.Pictures = None,
     concurrency: Annotated[int | None, Option(metavar="N", help="Games open at once.")] = None,
     max_requests: Annotated[int | None, Option(metavar="N", help="In flight a server.")] = None,
+    cluster: options.Cluster = None,
     config: options.Config = None,
     out: options.Out = None,
     json: options.Json = False,
@@ -79,6 +80,7 @@ def resume(
     run_seconds: options.RunSeconds = None,
     run_tokens: options.RunTokens = None,
     run_cost: options.RunCost = None,
+    cluster: options.Cluster = None,
     config: options.Config = None,
     json: options.Json = False,
 ) -> None:

@@ -1,6 +1,7 @@
 """One game's journal: a folder with an append-only file of events."""
 
 import hashlib
+import json
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -33,6 +34,13 @@ class WriteFailed(RunError):
 
 def parse_event(line: bytes) -> Event:
     return _EVENT.validate_json(line)
+
+
+def _encoded(event: Event) -> bytes:
+    try:
+        return event.model_dump_json().encode()
+    except ValueError:  # half a surrogate pair, which models and player code can both produce
+        return json.dumps(event.model_dump(), ensure_ascii=False).encode(errors="replace")
 
 
 def _event_or_none(line: bytes) -> Event | None:
@@ -113,7 +121,7 @@ class Writer:
     def append(self, event: Event) -> None:
         if self._failure:  # a line after a torn one would turn a crash into damage
             raise self._failure
-        line = event.model_dump_json().encode() + b"\n"
+        line = _encoded(event) + b"\n"
         try:
             while line:
                 line = line[self._file.write(line) :]

@@ -8,7 +8,7 @@ from blindplay.journal.run import Entry, Run
 from blindplay.journal.summary import summarise
 from blindplay.llm.model import Model
 from blindplay.runner.agents import make_agent, uses_model
-from blindplay.runner.game import play_game, run_sources
+from blindplay.runner.game import RESUMABLE, play_game, run_sources
 from blindplay.runner.halt import Halt
 from blindplay.runner.scheduler import Scheduler
 from blindplay.runner.settings import Settings
@@ -36,8 +36,10 @@ class Crew:
         if self._halt() in ("interrupted", "aborted"):
             return  # past a budget it is opened all the same, to score the 0 that it earned
         log, ticket = self._run.log(entry), None
+        spent = summarise(entry, log.events())
+        if spent.stop_reason not in RESUMABLE:
+            return  # a cluster runs a finished task again if its worker is lost
         if self._scheduler:
-            spent = summarise(entry, log.events())
             ticket = self._scheduler.ticket(spent.tokens - spent.cached_tokens)
         new_agent = partial(make_agent, self._settings, ticket, self._run.path)
         with closing(ticket) if ticket else nullcontext():

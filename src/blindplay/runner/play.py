@@ -14,7 +14,7 @@ from blindplay.journal.log import Tail
 from blindplay.journal.run import Entry, Run, RunInfo, plan_entries
 from blindplay.journal.summary import Summary, summarise_run
 from blindplay.llm.model import Model
-from blindplay.runner import pools
+from blindplay.runner import cluster, pools
 from blindplay.runner.agents import check_agent, runs_code
 from blindplay.runner.crew import connect_models
 from blindplay.runner.game import RESUMABLE, run_sources
@@ -33,6 +33,8 @@ def start(settings: Settings, out: Path, progress: Progress = lambda _: None) ->
     check_agent(settings)
     games = find_games(settings.games, settings.games_dir)
     backend = sandbox.choose(settings.sandbox) if runs_code(settings) else None
+    if settings.cluster:
+        cluster.check_cluster(settings.cluster)
     models = connect_models(settings)
     info = RunInfo(
         sandbox=backend,
@@ -98,6 +100,8 @@ def _unfinished(run: Run) -> list[Entry]:
 def _pool(
     run: Run, settings: Settings, entries: Sequence[Entry], models: Sequence[Model], halt: Halt
 ) -> AbstractContextManager[list[Future[None]]]:
+    if settings.cluster:
+        return cluster.in_cluster(run, settings, entries)
     if models:
         return pools.in_threads(run, settings, entries, models, halt)
     if settings.run_seconds and not settings.max_seconds and entries:

@@ -24,7 +24,7 @@ from blindplay.workspace.settings import WorkspaceSettings
 
 _PREFIX = "BLINDPLAY_"
 _MAX_FILE = 2**20
-_ACCESS = ("api_key", "base_url", "replicas", "prices")
+_ACCESS = ("api_key", "base_url", "replicas", "prices", "cluster")
 
 
 class Settings(
@@ -41,6 +41,7 @@ class Settings(
     concurrency: PositiveInt | None = None  # games open at once
     max_requests: PositiveInt = 32  # in flight, for each server
     cached_games: PositiveInt | None = None  # games whose context one server's cache can hold
+    cluster: str | None = None  # a Dask scheduler's address
     idle_seconds: PositiveFloat = 900  # after which a shell session ends by itself
     run_seconds: PositiveFloat | None = None
     run_tokens: PositiveInt | None = None
@@ -101,7 +102,8 @@ def stored_settings(stored: Mapping[str, Any], config: Path | None, **flags: Any
     fresh = _known(read_toml(config), str(config), config, ignore="arms") if config else {}
     fresh |= _environment()
     access = {key: fresh[key] for key in _ACCESS if key in fresh}
-    return _validated(dict(stored) | access | _given(flags))
+    # A cluster's address seldom outlives the run, so it is never taken from the record.
+    return _validated(dict(stored) | {"cluster": None} | access | _given(flags))
 
 
 def read_toml(path: Path) -> dict[str, Any]:

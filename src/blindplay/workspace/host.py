@@ -54,8 +54,10 @@ class Host:
     def answer(self, request: dict[str, Any]) -> object:
         """The answer to a request, or a `Refused` for the sandbox to raise."""
         handler = getattr(self, f"_on_{request.pop('op', None)}", None)
+        if handler is None or "self" in request:
+            return Refused("unknown request")
         try:
-            return handler(**request) if handler else Refused("unknown request")
+            return handler(**request)
         except ValidationError as error:
             return Refused(first_problem(error))
         except Refused as refused:

@@ -1,0 +1,65 @@
+"""Playing a run's games on a Dask cluster whose workers share its folder.
+
+Dask gives a lost worker's task to another, and there the game resumes from its journal.
+"""
+
+import threading
+import uuid
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from blindplay.core.errors import UserError
+from blindplay.journal.run import INFO_FILE, Entry, Run
+from blindplay.runner.crew import Crew, connect_models
+from blindplay.runner.halt import Halt
+from blindplay.runner.settings import Settings
+
+_CONNECT_SECONDS = 10
+_KEPT_CREWS = 8
+
+# In a worker: one crew for each `play` or `resume`, so that its games share their request limit.
+_crews: dict[str, Crew] = {}
+_crews_lock = threading.Lock()
+
+
+def check_cluster(address: str) -> None:
+    with _client(address):
+        pass
+
+
+@contextmanager
+def in_cluster(
+    run: Run, settings: Settings, entries: Sequence[Entry]
+) -> Iterator[list[Future[None]]]:
+    assert settings.cluster
+    path, token = run.path.absolute(), uuid.uuid4().hex
+    with _client(settings.cluster) as client, client.get_executor(pure=False) as pool:
+        yield [pool.submit(_play, token, path, settings, entry) for entry in entries]
+
+
+def _client(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UserError(
+            "--cluster needs Dask: install blindplay with its `cluster` extra"
+        ) from None
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UserError(f"no Dask scheduler answers at {address}: {error}") from None
+
+
+def _play(token: str, path: Path, settings: Settings, entry: Entry) -> None:
+    with _crews_lock:
+        if token not in _crews:
+            if not (path / INFO_FILE).exists():
+                raise UserError(f"a worker cannot see {path}; put --out on a shared file system")
+            _crews[token] = Crew(Run.open(path), settings, connect_models(settings), Halt(path))
+            for old in list(_crews)[:-_KEPT_CREWS]:
+                del _crews[old]
+        crew = _crews[token]
+    crew.play(entry)
