@@ -150,7 +150,7 @@ def test_stepping_frames_and_playing(visit, story, exported):
     expect(page.locator(".caption")).to_contain_text("level solved")
     page.keyboard.press(".")
     expect_board(page, 200)
-    expect(page.locator(".frames")).to_have_text("Next level")
+    expect(page.locator(".frames > span")).to_have_text("Next level")
     page.keyboard.press("Home")
     page.get_by_role("button", name="Play").click()
     expect_board(page, 7)
@@ -166,6 +166,7 @@ def test_each_mark_leads_to_its_step(visit, story):
         page.locator(f".mark.{kind}").click()
         expect_step(page, number)
     expect(page.locator(".callout.compaction")).to_contain_text("so far, so bad")
+    expect(page.locator(".callout.compaction")).to_be_in_viewport()
     expect(page.locator(".levels .solved")).to_have_text(["1", "2"])
     for number in (6, 7, 6):
         page.get_by_role("button", name="Levels solved").click()
@@ -290,6 +291,16 @@ def test_a_damaged_run_shows_what_is_left(visit, tmp_path, exported):
     page.keyboard.press("ArrowLeft")
     expect(page.locator(".caption")).to_contain_text("frames damaged")
     expect_board(page, 1)
+
+
+@pytest.mark.req("VIEW-8", "VIEW-11")
+def test_an_exported_file_that_was_cut_short_says_so(visit, story, tmp_path):
+    page = visit(story, exported=True)
+    text = (tmp_path / "run.html").read_text("utf-8")
+    (tmp_path / "run.html").write_text(text[: text.index("/steps/0") + 30], "utf-8")
+    page.reload()
+    page.locator("a.game").click()
+    expect(page.locator("#notices")).to_contain_text("cut short")
 
 
 @pytest.mark.req("VIEW-13", "VIEW-3")

@@ -9,11 +9,10 @@ from typing import BinaryIO, NamedTuple
 from pydantic import ValidationError
 
 from blindplay.core.errors import first_problem
-from blindplay.journal.game_events import Acted, Ended, Noted, Resumed
+from blindplay.journal.game_events import Acted
 from blindplay.journal.log import Event, parse_event
-from blindplay.journal.model_events import Compacted, Prompted, Replied
 from blindplay.journal.summary import Summary
-from blindplay.journal.workspace_events import Alerted, Called, GoalChanged, Mispredicted, Returned
+from blindplay.journal.workspace_events import GoalChanged
 from blindplay.viewer.sources import Game
 
 _LABEL_LENGTH = 120
@@ -146,28 +145,28 @@ class Index:
 
     def _add_to_turn(self, event: Event) -> None:
         step = len(self.steps) - 1
-        match event:
-            case Replied():
+        match event.type:
+            case "reply":
                 self.turns.append(Turn(step))
                 self._calls_due = sum(not call.problem for call in event.calls)
-            case Called() if self._calls_due:
+            case "call" if self._calls_due:
                 self._calls_due -= 1
-            case Called():
+            case "call":
                 self.turns.append(Turn(step))
-            case Returned() | Prompted():
+            case "result" | "prompt":
                 self.pictures |= dict.fromkeys(event.pictures)
-            case GoalChanged():
+            case "goal":
                 self.goals.append((step, len(self.turns) - 1, event))
-            case Alerted():
+            case "alert":
                 self._mark("alert", event.text)
-            case Mispredicted():
+            case "mispredict":
                 self._mark("mispredict", event.detail)
-            case Compacted():
+            case "compaction":
                 self._mark("compaction", event.summary)
-            case Noted():
+            case "note":
                 self._mark("note", event.text)
-            case Ended() | Resumed():
-                self.ended = isinstance(event, Ended)
+            case "end" | "resume":
+                self.ended = event.type == "end"
                 self._calls_due = 0
         self.turns[-1].lines.append(Line(self.size, step))
 

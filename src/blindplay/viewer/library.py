@@ -48,16 +48,18 @@ class Library:
         return None
 
     def paths(self) -> Iterator[str]:
-        """The path of every document there is."""
-        yield "overview"
+        """The path of every document there is. Pictures are last, as nothing waits for them."""
         yield "run"
+        yield "overview"
+        pictures = []
         for game in self._contents.games:
             index, base = self._index(game), f"games/{game.entry.key}"
             yield base
             yield f"{base}/terms"
             for kind, count in documents.page_counts(index).items():
                 yield from (f"{base}/{kind}/{number}" for number in range(count))
-            yield from (f"{base}/pictures/{name}" for name in index.pictures if game.picture(name))
+            pictures += [f"{base}/pictures/{name}" for name in index.pictures if game.picture(name)]
+        yield from pictures
 
     def freeze(self) -> None:
         """Read everything, then take in no more, so that all the documents agree."""

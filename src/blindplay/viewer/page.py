@@ -41,6 +41,7 @@ def build_page(served: bool) -> Page:
     text = Template((_STATIC / "index.html").read_text("utf-8")).substitute(
         policy=policy,
         nonce=nonce,
+        source="server" if served else "file",
         style="".join((_STATIC / name).read_text("utf-8") for name in _STYLES),
         modules=json.dumps({"imports": modules}),
     )
@@ -61,7 +62,7 @@ def write_html(library: Library, path: Path) -> None:
                 document = library.get(name)
                 if not isinstance(document, bytes):
                     document = zlib.compress(json.dumps(document).encode())
-                tag = f'<script type="text/plain" data-path="{html.escape(name)}">'
+                tag = f'<script type="text/plain" id="{html.escape(name)}">'
                 file.write(f"{tag}{_base64(document)}</script>\n")
     except OSError as error:
         raise UserError(f"cannot write {path}: {error.strerror}") from None

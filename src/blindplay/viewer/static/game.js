@@ -4,7 +4,7 @@ import { remember } from "viewer/address.js";
 import { el, put, redraw } from "viewer/dom.js";
 import { loadJournal } from "viewer/journal.js";
 import * as panels from "viewer/panels.js";
-import { get } from "viewer/source.js";
+import { get, sleep } from "viewer/source.js";
 import { Stage } from "viewer/stage.js";
 import { Timeline } from "viewer/timeline.js";
 import { Transcript } from "viewer/transcript.js";
@@ -12,7 +12,6 @@ import { Transcript } from "viewer/transcript.js";
 const FRAME_SHARE = 0.2; // of a step's time, for each frame of an animation
 const TERMS_MS = 10_000; // the terms take a reading of the whole journal, so a live game's lag
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
-const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
 
 export class GameView {
   #entry;
@@ -33,7 +32,10 @@ export class GameView {
     toggle: () => (this.#playing ? this.pause() : this.#play()),
   };
   #stage;
-  #timeline = new Timeline((step, turn) => this.#move(step, turn));
+  #timeline = new Timeline(async (step, turn, kind) => {
+    await this.#move(step, turn);
+    if (kind) this.#transcript.reveal(`.callout.${kind}`);
+  });
   #transcript = new Transcript((step) => this.#move(step), (turn) => this.#moveToTurn(turn));
   #heading = el("div.top");
   #ledger = el("div");
@@ -139,7 +141,7 @@ export class GameView {
   /** A move by the reader, which ends playing. */
   #move(step, turn) {
     this.pause();
-    this.#go(step, turn);
+    return this.#go(step, turn);
   }
 
   /** Go to a turn's first action, or to the board that it saw if it played none. */

@@ -1,10 +1,18 @@
 // Where documents come from: the server, or the blocks that an exported page carries.
 
-const blocks = new Map(
-  Array.from(document.querySelectorAll("script[data-path]"), (block) => [block.dataset.path, block]),
-);
+export const live = document.body.dataset.source === "server";
 
-export const live = blocks.size === 0;
+export const sleep = (ms) => new Promise((wake) => setTimeout(wake, ms));
+
+/** A block's base64. The page starts while the browser is still reading a large file. */
+async function block(path) {
+  // A block is whole once something follows it.
+  while (!document.getElementById(path)?.nextSibling) {
+    if (document.readyState !== "loading") throw new Error("This file is cut short: copy it again.");
+    await sleep(10);
+  }
+  return document.getElementById(path).text;
+}
 
 /** The bytes behind base64 of zlib. */
 export async function inflate(text) {
@@ -14,7 +22,7 @@ export async function inflate(text) {
 }
 
 export async function get(path) {
-  if (!live) return JSON.parse(new TextDecoder().decode(await inflate(blocks.get(path).text)));
+  if (!live) return JSON.parse(new TextDecoder().decode(await inflate(await block(path))));
   const response = await fetch(path).catch(() => {
     throw new Error("The viewer's server does not answer. This is the last that it sent.");
   });
@@ -22,5 +30,5 @@ export async function get(path) {
   return response.json();
 }
 
-export const pictureUrl = (path) =>
-  live ? path : `data:image/png;base64,${blocks.get(path).text}`;
+export const pictureUrl = async (path) =>
+  live ? path : `data:image/png;base64,${await block(path)}`;

@@ -5,7 +5,7 @@ import { checkbox, el, icon, iconButton, put } from "viewer/dom.js";
 import { count } from "viewer/format.js";
 
 const SPEEDS = [2, 5, 15, 60]; // steps a second
-const EFFECTS = { timer: "only the timer moved", none: "no effect" };
+const EFFECTS = { timer: "timer only", none: "no effect" };
 
 export class Stage {
   #board;
@@ -44,8 +44,8 @@ export class Stage {
       { "aria-label": "Board" },
       this.#caption,
       this.#board.node,
-      el("div.controls", {}, el("span.buttons", {}, buttons), this.#speed, this.#changes),
-      el("div.frames", {}, this.#frameName, this.#frames),
+      el("div.controls", {}, el("span.buttons", {}, buttons), this.#speed),
+      el("div.frames", {}, this.#frameName, this.#frames, this.#changes),
     );
   }
 

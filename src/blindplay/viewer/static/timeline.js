@@ -29,7 +29,7 @@ export class Timeline {
     el("div.over", {}, this.#cursor),
   );
 
-  /** `go(step, turn)` moves the view. */
+  /** `go(step, turn, kind)` moves the view. */
   constructor(go) {
     this.#go = go;
     this.#slider.addEventListener("input", () => go(this.#slider.valueAsNumber));
@@ -70,7 +70,7 @@ export class Timeline {
         title: `Step ${count(step)}: ${label}${more}`,
         tabindex: -1,
         style: { left: `${100 * this.#share(step)}%` },
-        onclick: () => this.#go(step, turn),
+        onclick: () => this.#go(step, turn, kind),
       });
     };
     const heading = el("div.name", {}, this.#nextButton(name, kind, marks));
@@ -82,7 +82,7 @@ export class Timeline {
     const onclick = () => {
       const { step, turn } = this.#place;
       const next = marks.find((mark) => mark.step > step || mark.turn > turn) ?? marks[0];
-      this.#go(next.step, next.turn);
+      this.#go(next.step, next.turn, kind);
     };
     return el(
       "button",

@@ -7,6 +7,7 @@ import { range } from "viewer/journal.js";
 import { pictureUrl } from "viewer/source.js";
 
 const [TURNS_BEFORE, TURNS_AFTER] = [1, 3];
+const MARGIN = 28; // pixels kept round what is scrolled into view
 const CHIPS = 60; // actions listed at once
 const LISTS = 6; // in a turn with more lists of actions, only the present one is spelt out
 
@@ -59,15 +60,16 @@ export class Transcript {
         node.classList.toggle("clicks", !!list.steps?.some(({ action }) => action?.startsWith("click")));
         redraw(node, [list, list.steps && step], () => this.#chips(list, step));
       });
-      if (journal.lastTurn === 0) this.#reveal(this.#body.querySelector("[aria-current]"));
+      if (journal.lastTurn === 0) this.reveal("[aria-current]");
     };
   }
 
-  /** Scroll the list, but never the page, to a chip. */
-  #reveal(chip) {
-    if (!chip) return;
-    const top = chip.offsetTop - chip.offsetHeight;
-    const least = top + 3 * chip.offsetHeight - this.#body.clientHeight;
+  /** Scroll the transcript, but never the page, until something is in view. */
+  reveal(selector) {
+    const node = this.#body.querySelector(selector);
+    if (!node) return;
+    const top = node.offsetTop - MARGIN;
+    const least = top + node.offsetHeight + 2 * MARGIN - this.#body.clientHeight;
     this.#body.scrollTop = Math.max(least, Math.min(top, this.#body.scrollTop));
   }
 
@@ -98,9 +100,13 @@ export class Transcript {
     const pictures = (event) =>
       event.pictures.filter((name) => !seen.has(name) && seen.add(name)).map((name) => {
         if (event.missing.includes(name)) return el("p.missing", {}, `Picture ${name} is missing.`);
-        const src = pictureUrl(`games/${journal.key}/pictures/${name}`);
         const onclick = ({ target }) => target.classList.toggle("large");
-        return el("img.picture", { src, alt: "A picture that the player saw", onclick });
+        const image = el("img.picture", { alt: "A picture that the player saw", onclick });
+        pictureUrl(`games/${journal.key}/pictures/${name}`).then(
+          (url) => (image.src = url),
+          (error) => (image.alt = error.message),
+        );
+        return image;
       });
     const draw = (part) => {
       if (part.type !== "actions") return BLOCKS[part.type]?.(part, turn.events, pictures);
@@ -120,7 +126,8 @@ export class Transcript {
     const chip = ({ number, action, effect, state, solved }) => {
       const tone = solved ? "solved" : state === "dead" ? "died" : effect === "board" ? "moved" : "idle";
       const onclick = () => this.#go(number);
-      const attributes = { onclick, "aria-current": number === present && "step" };
+      const title = `history[${number - 1}]`; // as the player and its reports count
+      const attributes = { onclick, title, "aria-current": number === present && "step" };
       return el(`button.chip.${tone}`, attributes, el("small", {}, number), action);
     };
     const more = (number, words, step) =>
@@ -175,7 +182,10 @@ function spent({ input_tokens, cached_tokens, output_tokens, cost }) {
 
 const block = (title, ...content) => el("div.block", {}, title && el("h3", {}, title), content);
 const prose = (title, text) => text && block(title, el("p.prose", {}, text));
-const printed = (title, text, tone = "plain") => text && block(title, el(`pre.${tone}`, {}, text));
+// A long unbroken run is a row of a board, which wrapping would make unreadable.
+const monospaced = (text, tone = "plain") =>
+  el(`pre.${tone}${/[A-Z\da-f]{32}/.test(text) ? "" : ".wrapped"}`, {}, text);
+const printed = (title, text, tone) => text && block(title, monospaced(text, tone));
 const callout = (kind, title, text) =>
   el(`div.callout.${kind}`, {}, el("b", {}, title), text && el("p.prose", {}, text));
 const gallery = (images) => images.length > 0 && block("Pictures", el("div.pictures", {}, images));
@@ -186,6 +196,8 @@ const PROMPT_TITLES = {
   user: "Message to the model",
   tool: "Result, as sent to the model",
 };
+const promptTitle = ({ role, purpose }) =>
+  PROMPT_TITLES[role] + (purpose === "turn" ? "" : `, for a ${purpose}`);
 
 // How each type of event is drawn.
 const BLOCKS = {
@@ -204,7 +216,7 @@ const BLOCKS = {
     gallery(pictures(result)),
   ],
   prompt: (prompt, _, pictures) => [
-    el("details", {}, el("summary", {}, PROMPT_TITLES[prompt.role]), el("pre.plain", {}, prompt.text)),
+    el("details", {}, el("summary", {}, promptTitle(prompt)), monospaced(prompt.text)),
     gallery(pictures(prompt)),
   ],
   mispredict: ({ detail }) => callout("mispredict", "Failed prediction", detail),
