@@ -48,6 +48,35 @@ class Acted(_Answered, frozen=True):
     effect: Effect
 
 
+class Joined(BaseEvent, frozen=True):
+    """The official API has opened the game, and knows this play by its `guid`."""
+
+    type: Literal["join"] = "join"
+    guid: str
+
+
+class Sent(BaseEvent, frozen=True):
+    """Written before an action goes to the API, so that no kill can hide that it may have."""
+
+    type: Literal["send"] = "send"
+    action: str
+
+
+# "refused": the game had already ended, in a step whose reply was lost.
+type Fate = Literal["applied", "not applied", "unknown", "refused"]
+
+
+class Unanswered(BaseEvent, frozen=True):
+    """No board came back for the action just sent.
+
+    Unless it was "not applied", a step follows that has no frames, and the state as far as known.
+    """
+
+    type: Literal["unanswered"] = "unanswered"
+    fate: Fate
+    cause: str
+
+
 class Resumed(BaseEvent, frozen=True):
     """The game was picked up again by another process."""
 
@@ -77,4 +106,4 @@ def response_fields(response: Response) -> dict[str, object]:
     }
 
 
-type GameEvent = Started | Acted | Resumed | Noted | Ended
+type GameEvent = Started | Acted | Joined | Sent | Unanswered | Resumed | Noted | Ended
