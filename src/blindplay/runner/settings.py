@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from blindplay.core.errors import UserError, first_problem
+from blindplay.evaluation.rewards import Weights
 from blindplay.llm.settings import ModelSettings, without_credentials
 from blindplay.session.budget import Budget
 from blindplay.workspace.settings import WorkspaceSettings
@@ -46,6 +47,7 @@ class Settings(
     run_seconds: PositiveFloat | None = None
     run_tokens: PositiveInt | None = None
     run_cost: PositiveFloat | None = None
+    rewards: Weights = Weights()
 
     @field_serializer("replicas")
     def _dump_replicas(self, urls: tuple[str, ...]) -> list[str]:
