@@ -111,7 +111,7 @@ def test_the_overview_lists_sorts_plots_and_labels(visit, tmp_path, exported):
     expect_step(page, 0)
     terms = page.get_by_role("region", name="Reward terms")
     expect(terms.locator("td:first-child")).to_have_text(
-        ["levels", "efficiency", "code", "reasoning"]
+        ["levels", "efficiency", "code", "reasoning", "total"]
     )
     expect(terms.locator("td:last-child").nth(1)).to_have_text("0.915")
 
@@ -269,6 +269,7 @@ def test_markup_stays_text(visit, tmp_path, exported):
     expect(page.locator(".turn .prose")).to_have_text([text] * 6)
     expect(page.locator(".goals .prose")).to_have_text([text] * 2)
     expect(page.locator(".caption code")).to_have_text(text)
+    expect(page.locator(".ending")).to_have_text(f"Stopped: {text}")
     assert page.evaluate("() => [window.ran, document.getElementById('x')]") == [None, None]
 
 

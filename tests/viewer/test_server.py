@@ -151,6 +151,30 @@ def test_recordings_are_shown_as_runs_are(tmp_path):
         assert (game["game_id"], game["stop_reason"], game["actions"]) == ("ab12-1", "win", 1)
         assert library.get(f"games/{game['key']}/steps/0")["steps"][1]["action"] == "click(9, 3)"
 
+    shutil.copy(tmp_path / "one.jsonl", tmp_path / "two.jsonl")
+    (tmp_path / "torn.jsonl").write_text("junk\n")
+    shown = Library(tmp_path).get("run")
+    assert [game["key"] for game in shown["games"]] == ["001-ab12-1", "002-ab12-1"]
+    assert shown["problems"] == ["Left out: torn.jsonl, line 1, is not JSON: Expecting value"]
+    with pytest.raises(UserError, match="line 1"):
+        Library(tmp_path / "torn.jsonl")
+
+
+@pytest.mark.req("VIEW-14")
+@pytest.mark.parametrize(
+    ("settings", "total"),
+    [
+        # 2 levels, a score of 91.48%, and four calls of five that ran to their end.
+        ({}, 2 + 0.9148 + 0.2 * 0.8 + 0.05 * 0.996),
+        ({"rewards": "score-only"}, 0.9148),
+        ({"rewards": {"levels": 3, "efficiency": 0, "code": 1, "reasoning": 0}}, 6.8),
+        ({"rewards": {"of a later version": 1}}, None),
+    ],
+)
+def test_the_total_reward_is_by_the_run_s_own_weights(tmp_path, settings, total):
+    library = Library(story_run(tmp_path / "run", settings=settings).path)
+    assert library.get("games/001-story/terms")["total"] == pytest.approx(total, abs=1e-3)
+
 
 @pytest.mark.req("VIEW-16")
 def test_mistakes_name_their_cause(run, tmp_path):
@@ -158,6 +182,9 @@ def test_mistakes_name_their_cause(run, tmp_path):
     stored = journal.read_bytes()
     with pytest.raises(UserError, match="name one of them"):
         Library(tmp_path)
+    for part in (journal, journal.parent, run.path / "games", run.path / "run.json"):
+        with pytest.raises(UserError, match=f"name the run's folder, {run.path}$"):
+            Library(part)
     for target in (tmp_path, tmp_path / "absent/run.html", journal):
         with pytest.raises(UserError, match=target.name):
             write_html(Library(run.path), target)

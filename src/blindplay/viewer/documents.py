@@ -53,6 +53,7 @@ def outline(index: Index) -> Document:
     if summary.baselines and not summary.unscored:
         scores = level_scores(summary.baselines, summary.level_actions, summary.levels_completed)
     return {
+        "stop_detail": summary.detail,
         "last_step": len(index.steps) - 1,
         "level_scores": scores,
         "steps_a_page": STEPS_A_PAGE,

@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from dataclasses import asdict, fields
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from blindplay.core.palette import PALETTE
-from blindplay.evaluation.rewards import Terms, reward_terms
+from blindplay.evaluation.rewards import Terms, Weights, reward_terms
 from blindplay.journal.summary import mean_score
 from blindplay.viewer import documents
 from blindplay.viewer.documents import Document
@@ -91,7 +93,8 @@ class Library:
             "labels": [label for label in _LABELS.items() if applies[label[0]]],
             "problems": contents.problems,
             "palette": [colour._asdict() for colour in PALETTE],
-            "terms": [term.name for term in fields(Terms)],
+            "terms": [*(term.name for term in fields(Terms)), "total"],
+            "weights": (weights := self._weights()) and weights.model_dump(),
             "games": [
                 {"key": game.entry.key, "name": game.entry.game_id, "detail": game.detail}
                 for game in contents.games
@@ -114,7 +117,8 @@ class Library:
         index = self._index(game)
         match rest:
             case ["terms"]:
-                return asdict(reward_terms(index.events()))
+                terms, weights = reward_terms(index.events()), self._weights()
+                return asdict(terms) | {"total": weights and weights.total(terms)}
             case ["pictures", name]:
                 picture = game.picture(name)
                 return picture and picture.read_bytes()
@@ -125,6 +129,14 @@ class Library:
                     return documents.step_page(index, int(number))
                 return documents.turn_page(index, int(number), game)
         return None
+
+    def _weights(self) -> Weights | None:
+        """The run's own, or the defaults if it names none. None if they cannot be read."""
+        info = self._contents.info
+        try:
+            return Weights.model_validate(info.settings.get("rewards", {}) if info else {})
+        except ValidationError:
+            return None
 
     def _row(self, game: Game) -> Document:
         key, index = game.entry.key, self._caught_up(game)

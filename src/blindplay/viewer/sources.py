@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from blindplay.core.errors import UserError
-from blindplay.evaluation.plays import Play, load_plays
+from blindplay.evaluation.plays import Play, find_sources, load_plays
 from blindplay.journal.log import GameLog
 from blindplay.journal.run import INFO_FILE, Entry, Run, RunInfo
 
 _PICTURE_NAME = re.compile(r"[\w-]{1,100}\.png", re.ASCII)
+_FAULTS_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,10 @@ class Contents:
 def open_source(path: Path, games_dir: Path | None) -> Callable[[], Contents]:
     """A function that gives what is at `path` now, since a run may gain games."""
     root = path.resolve()
+    if run := _run_around(root):
+        raise UserError(f"{path} is only a part of a run; name the run's folder, {run}")
     if not ((root / INFO_FILE).exists() or any(root.glob("games/*/events.jsonl"))):
-        contents = Contents([_recorded(play) for play in _recordings(path, games_dir)])
+        contents = _recordings(path, games_dir)
         return lambda: contents
     contents = _run_contents(root, {})
     if contents.problems and not contents.games:
@@ -51,19 +54,47 @@ def open_source(path: Path, games_dir: Path | None) -> Callable[[], Contents]:
     return partial(_run_contents, root, {play.entry.key: play.known_baselines for play in plays})
 
 
-def _recordings(path: Path, games_dir: Path | None) -> list[Play]:
-    plays = load_plays([path], games_dir)
-    if runs := sorted({play.path.parents[2] for play in plays if isinstance(play.stored, GameLog)}):
-        raise UserError(f"{path} holds runs but is not one; name one of them, such as {runs[0]}")
-    return plays
+def _run_around(path: Path) -> Path | None:
+    """The run whose own file or folder this is. Recordings exported into a run are not its own."""
+    for run in path.parents:
+        if path.relative_to(run).parts[0] in (INFO_FILE, "games") and (run / INFO_FILE).exists():
+            return run
+    return None
 
 
-def _recorded(play: Play) -> Game:
+def _recordings(path: Path, games_dir: Path | None) -> Contents:
+    """Every recording that can be read. One that cannot is named, and hides no other."""
+    files = []
+    for source in find_sources([path]):
+        if isinstance(source, Run):
+            raise UserError(
+                f"{path} holds runs but is not one; name one of them, such as {source.path}"
+            )
+        files.append(source)
+    games: list[Game] = []
+    faults: dict[Path, UserError] = {}
+    for file in files:
+        try:
+            (play,) = load_plays([file], games_dir)
+        except UserError as error:
+            faults[file] = error
+        else:
+            games.append(_recorded(play, len(games) + 1))
+    if not games:
+        raise faults[files[0]]
+    left_out = [str(error).replace(str(file), file.name) for file, error in faults.items()]
+    if len(left_out) > _FAULTS_NAMED:
+        left_out[_FAULTS_NAMED:] = [f"{len(left_out) - _FAULTS_NAMED} more that cannot be read"]
+    return Contents(games, problems=[f"Left out: {fault}" for fault in left_out])
+
+
+def _recorded(play: Play, place: int) -> Game:
     @cache
     def journal() -> bytes:
         return b"".join(event.model_dump_json().encode() + b"\n" for event in play.events())
 
-    return Game(play.entry, play.path.name, lambda: io.BytesIO(journal()))
+    entry = Entry.numbered(place, play.entry.game_id, seed=0)
+    return Game(entry, play.path.name, lambda: io.BytesIO(journal()))
 
 
 def _run_contents(root: Path, baselines: dict[str, tuple[int, ...] | None]) -> Contents:

@@ -17,6 +17,7 @@ export class GameView {
   #entry;
   #report;
   #journal;
+  #weights;
   #step = 0;
   #turn = 0;
   #drawing = 0; // counts moves, so that a slow page never draws over a later one
@@ -127,6 +128,7 @@ export class GameView {
 
   #adopt(run, journal) {
     this.#journal = journal;
+    this.#weights = run.weights;
     put(this.#heading, panels.heading(this.#entry, journal.game, run.games));
     this.#timeline.draw(journal);
   }
@@ -135,7 +137,7 @@ export class GameView {
     const { version, ended } = this.#journal.game;
     if (version === this.#termsVersion || (!ended && Date.now() < this.#termsDue)) return;
     [this.#termsVersion, this.#termsDue] = [version, Date.now() + TERMS_MS];
-    put(this.#terms, panels.terms(await get(`games/${this.key}/terms`)));
+    put(this.#terms, panels.terms(await get(`games/${this.key}/terms`), this.#weights));
   }
 
   /** A move by the reader, which ends playing. */

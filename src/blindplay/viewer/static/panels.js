@@ -33,6 +33,7 @@ export function heading(entry, game, entries) {
         game.cost != null && stat("Cost", format.dollars(game.cost)),
       ),
     ),
+    game.stop_detail && el("p.prose.ending", {}, `Stopped: ${game.stop_detail}`),
     [...game.problems, unfinished(game)].filter(Boolean).map(notice),
   ];
 }
@@ -80,7 +81,14 @@ export function levels(journal, present) {
   );
 }
 
-export function terms(values) {
-  const row = ([name, value]) => el("tr", {}, el("td", {}, name), el("td", {}, format.term(value)));
+export function terms(values, weights) {
+  const row = ([name, value]) =>
+    el(
+      name === "total" ? "tr.total" : "tr",
+      {},
+      el("td", {}, name),
+      el("td", {}, weights?.[name] != null && el("small", { title: "Its weight" }, `${weights[name]} ×`)),
+      el("td", {}, format.term(value)),
+    );
   return card("Reward terms", el("table", {}, el("tbody", {}, Object.entries(values).map(row))));
 }
