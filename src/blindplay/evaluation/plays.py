@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from blindplay.core.errors import UserError
-from blindplay.games import folder
+from blindplay.games import folder, practice
+from blindplay.games.engine import Baselines
 from blindplay.journal.game_events import Started
 from blindplay.journal.log import Event, GameLog
+from blindplay.journal.official import recorded_seed
 from blindplay.journal.recordings import Recording, read_recording
 from blindplay.journal.run import INFO_FILE, Entry, Run
 from blindplay.journal.summary import Summary, summarise
@@ -20,16 +22,16 @@ class Play:
     entry: Entry
     path: Path  # the journal or the recording
     stored: GameLog | Sequence[Event]
-    known_baselines: tuple[int, ...] | None = None  # from the games folder
+    known_baselines: Baselines | None = None  # from the game itself
 
     def events(self) -> Iterator[Event]:
         for event in self.stored.events() if isinstance(self.stored, GameLog) else self.stored:
             if isinstance(event, Started) and not event.baselines and self.known_baselines:
                 event = event.model_copy(
                     update={
-                        "baselines": self.known_baselines,
-                        "baseline_source": "human",
-                        "levels": event.levels or len(self.known_baselines),
+                        "baselines": self.known_baselines.actions,
+                        "baseline_source": self.known_baselines.source,
+                        "levels": event.levels or len(self.known_baselines.actions),
                     }
                 )
             yield event
@@ -76,13 +78,16 @@ def _sources_below(top: Path) -> Iterator[Run | Path]:
 
 
 def _best_play(
-    path: Path, recording: Recording, place: int, baselines: dict[str, tuple[int, ...]]
+    path: Path, recording: Recording, place: int, baselines: dict[str, Baselines]
 ) -> Play:
     game_id = recording.game_id or path.stem
-    entry = Entry.numbered(place, game_id, seed=0)
-    plays = [
-        Play(entry, path, events, baselines.get(game_id.lower())) for events in recording.plays
-    ]
+    seed, generated = recorded_seed(path), practice.find(game_id)
+    if generated and seed is not None:
+        known: Baselines | None = generated.open(seed).baselines
+    else:
+        known = baselines.get(game_id.lower())
+    entry = Entry.numbered(place, game_id, seed or 0)
+    plays = [Play(entry, path, events, known) for events in recording.plays]
 
     def merit(play: Play) -> tuple[float, int, int]:
         summary = play.summary()
@@ -91,10 +96,10 @@ def _best_play(
     return max(plays, key=merit)
 
 
-def _baselines_by_id(games_dir: Path | None) -> dict[str, tuple[int, ...]]:
-    known: dict[str, tuple[int, ...]] = {}
+def _baselines_by_id(games_dir: Path | None) -> dict[str, Baselines]:
+    known: dict[str, Baselines] = {}
     for game in folder.scan(games_dir) if games_dir else ():
         if game.baselines:
-            known[game.game_id.lower()] = game.baselines.actions
-            known.setdefault(game.name.lower(), game.baselines.actions)
+            known[game.game_id.lower()] = game.baselines
+            known.setdefault(game.name.lower(), game.baselines)
     return known

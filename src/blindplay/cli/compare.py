@@ -1,0 +1,92 @@
+"""`blindplay compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from blindplay.cli import options
+from blindplay.cli.terminal import say, say_json, say_table
+from blindplay.core.errors import UserError
+from blindplay.evaluation.arms import load_arms
+from blindplay.evaluation.comparison import MEASURES, Comparison, Standing, compare_arms
+from blindplay.evaluation.comparison_report import as_json, conclusion, figure, span, write_csv
+
+_PLOT_KINDS = (".png", ".svg", ".pdf")
+
+
+def compare(
+    runs: Annotated[
+        list[Path],
+        Argument(metavar="RUN...", help="Runs, a folder of arms, or folders of recordings."),
+    ],
+    games_dir: options.GamesDir = None,
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Also write a CSV table.")] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Also draw a .png, .svg or .pdf.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Set runs against the first, paired by game, and say which differences are only noise."""
+    if plot and plot.suffix.lower() not in _PLOT_KINDS:
+        raise UserError(f"--plot {plot}: the file's name must end in {', '.join(_PLOT_KINDS)}")
+    if csv and csv.exists() and csv.suffix.lower() in (".json", ".jsonl"):
+        raise UserError(f"--csv names the file to write, and would overwrite {csv}")
+    comparison = compare_arms(load_arms(runs, games_dir))
+    for path in filter(None, (csv, plot)):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    if csv:
+        write_csv(comparison, csv)
+    if plot:
+        from blindplay.evaluation.comparison_plot import write_plot
+
+        write_plot(comparison, plot)
+    if json:
+        say_json(as_json(comparison))
+    else:
+        _say(comparison)
+
+
+def _say(comparison: Comparison) -> None:
+    runs = comparison.standings
+    say_table(
+        ["score (levels)", *(f"> {run.name}" for run in runs)],
+        ([game, *(_game_cell(run, game) for run in runs)] for game in comparison.games),
+    )
+    say("")
+    others = list(MEASURES)[1:]
+    say_table(
+        ["run", ">plays", ">score", ">95% over games", *(f">{measure}" for measure in others)],
+        (
+            [
+                run.name,
+                sum(run.plays.values()),
+                _total(run, "score"),
+                span("score", run.totals.get("score")),
+                *(_total(run, measure) for measure in others),
+            ]
+            for run in runs
+        ),
+    )
+    say("")
+    say_table(
+        [f"against {runs[0].name}", "measure", ">difference", ">interval"],
+        (
+            [contrast.name, measure, figure(measure, gap.value, "+"), span(measure, gap, "+")]
+            for contrast in comparison.contrasts
+            for measure, gap in contrast.differences.items()
+            if measure == contrast.measure or gap.value or any(gap.interval or ())
+        ),
+    )
+    say("")
+    for line in [*comparison.notes, *(conclusion(comparison, c) for c in comparison.contrasts)]:
+        say(line)
+
+
+def _game_cell(run: Standing, game: str) -> str:
+    score = figure("score", run.games.get("score", {}).get(game))
+    return f"{score} ({figure('levels', run.games['levels'][game])})"
+
+
+def _total(run: Standing, measure: str) -> str:
+    return figure(measure, run.totals[measure].value if measure in run.totals else None)

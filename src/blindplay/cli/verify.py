@@ -1,0 +1,63 @@
+"""`blindplay verify`."""
+
+import os
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from blindplay.cli import options
+from blindplay.cli.results import say_results
+from blindplay.cli.terminal import say, say_json
+from blindplay.core.errors import RunError
+from blindplay.evaluation.verification import Verification, verify_run
+from blindplay.journal.run import Run
+from blindplay.journal.summary import mean_score
+
+
+def verify(
+    run: options.RunFolder, games_dir: options.GamesDirSetting = None, json: options.Json = False
+) -> None:
+    """Replay a run on the engine, check every frame and the score, and say what weakens it."""
+    named = games_dir or os.environ.get("ENVIRONMENTS_DIR")
+    with redirect_stdout(sys.stderr):  # games may print
+        result = verify_run(
+            Run.open(run), Path(named) if named else None, only_there=bool(games_dir)
+        )
+    if json:
+        say_json(_as_json(result))
+    else:
+        _say(result)
+    if result.problems:
+        raise RunError(f"{run} does not verify: {result.problems[0]}")
+
+
+def _say(result: Verification) -> None:
+    summaries = [replay.summary for replay in result.replays]
+    for problem in result.problems:
+        say(f"FAILED: {problem}")
+    if not result.problems:
+        say_results(summaries)
+        games = f"the games in {result.games_dir}" if result.games_dir else "the practice games"
+        say(f"Verified: every frame, level count and baseline is the same on {games}.")
+    if result.caveats:
+        say("What weakens first contact:")
+    elif not result.problems:
+        say("Nothing on record weakens first contact.")
+    for caveat in result.caveats.values():
+        say(f"- {caveat}")
+
+
+def _as_json(result: Verification) -> dict[str, Any]:
+    summaries = [replay.summary for replay in result.replays]
+    return {
+        "verified": not result.problems,
+        "score": None if result.problems else mean_score(summaries),
+        "problems": result.problems,
+        "caveats": result.caveats,
+        "games_dir": result.games_dir and str(result.games_dir),
+        "games": [
+            replay.summary.as_json() | {"failed_step": replay.fault and replay.fault.step}
+            for replay in result.replays
+        ],
+    }

@@ -1,0 +1,135 @@
+"""Checking one journal against a fresh engine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from blindplay.core.actions import Action
+from blindplay.core.errors import RunError
+from blindplay.core.steps import Observation, Response, advance, first_observation
+from blindplay.games.engine import Engine
+from blindplay.journal.game_events import Acted, Ended, Resumed, Started
+from blindplay.journal.log import Damaged, Event, GameLog
+from blindplay.journal.model_events import Replied
+from blindplay.journal.run import Entry
+from blindplay.journal.summary import Summary
+from blindplay.session.guard import refusal
+
+
+class _Mismatch(Exception):
+    """The journal says something that the game does not bear out."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    step: int  # counted from 1; 0 is the opening board
+    text: str
+
+
+class Replay:
+    """One game, played again. `summary` counts only what the engine has confirmed."""
+
+    def __init__(
+        self, entry: Entry, open_engine: Callable[[], Engine], max_actions: int | None
+    ) -> None:
+        self.entry = entry
+        self.summary = Summary(entry.game_id, entry.seed)
+        self.fault: Fault | None = None
+        self.resumes = 0
+        self._open_engine = open_engine
+        self._engine: Engine | None = None
+        self._max_actions = max_actions
+        self._obs: Observation | None = None
+        self._ended = False
+
+    def follow(self, log: GameLog, *, live: bool) -> None:
+        """Stop at the first fault. Only a `live` journal, still being written, may lack its end."""
+        try:
+            for event in log.events():
+                self._check(event)
+                self.summary.add(event)
+            if not live:
+                self._check_whole()
+        except (_Mismatch, Damaged, RunError, ValueError) as error:
+            self.fault = Fault(self.summary.actions + 1 if self._obs else 0, str(error))
+        self._engine = self._obs = None  # a sweep has thousands of games
+
+    def _check(self, event: Event) -> None:
+        match event:
+            case Started():
+                self._check_opening(event)
+            case Acted():
+                self._check_step(event)
+            case Replied() if event.actions_used > self.summary.actions:
+                raise _Mismatch(f"a step is missing: a reply came after {event.actions_used}")
+            case Resumed():
+                self._ended = False
+                self.resumes += 1
+            case Ended():
+                self._check_end(event.reason)
+
+    def _check_opening(self, event: Started) -> None:
+        if self._obs:
+            raise _Mismatch("the game is opened a second time")
+        self._engine = self._open_engine()
+        _compare(event, self._engine.opening)
+        known = self._engine.baselines
+        real = (known.actions, known.source) if known else (None, None)
+        if (event.baselines, event.baseline_source) != real:
+            raise _Mismatch(
+                f"the baselines are {event.baselines} ({event.baseline_source}) in the journal, "
+                f"and {real[0]} ({real[1]}) in the game"
+            )
+        self._obs, self._ended = first_observation(self._engine.opening), False
+
+    def _check_step(self, event: Acted) -> None:
+        if self._obs is None or self._engine is None or self._ended:
+            raise _Mismatch(
+                "a step comes " + ("after the end" if self._obs else "before the start")
+            )
+        if self.summary.actions == self._max_actions:
+            raise _Mismatch(f"a step goes past the limit of {self._max_actions} actions")
+        action = Action(event.action)
+        if reason := refusal(self._obs, action):
+            raise _Mismatch(f"{action} would have been refused: {reason}")
+        response = self._engine.send(action)
+        _compare(event, response, f"after {action}, ")
+        step, self._obs = advance(self._obs, action, response)
+        if (event.effect == "none") != (step.effect == "none"):
+            raise _Mismatch(f"the effect of {action} was not {event.effect!r}")
+
+    def _check_end(self, reason: str) -> None:
+        if reason == "win" and not (self._obs and self._obs.state == "won"):
+            raise _Mismatch("the journal ends in a win, but the game is not won")
+        if reason == "max_actions" and self.summary.actions < (self._max_actions or 0):
+            raise _Mismatch(
+                f"a step is missing, here or earlier: play stopped at {self._max_actions} actions"
+            )
+        self._ended = True
+
+    def _check_whole(self) -> None:
+        if self._obs is None:
+            raise _Mismatch(
+                "the journal is missing, or the game was never opened: `blindplay resume` the run"
+            )
+        if not self._ended:
+            raise _Mismatch(
+                "the journal has no end: it was cut short. If the run was killed, "
+                "`blindplay resume` or `blindplay close` it first"
+            )
+
+
+def _compare(event: Started | Acted, real: Response, when: str = "") -> None:
+    if event.matches(real):
+        return
+    recorded = event.response()
+    if len(recorded.frames) != len(real.frames):
+        counts = f"{len(recorded.frames)} frames, and the game gives {len(real.frames)}"
+        raise _Mismatch(f"{when}the journal has {counts}")
+    if len(wrong := np.argwhere(recorded.frames != real.frames)):
+        frame, row, col = wrong[0]
+        raise _Mismatch(f"{when}frame {frame + 1} differs from the game's, first at ({row}, {col})")
+    for name in ("state", "levels_completed", "levels", "available"):
+        if (claim := getattr(recorded, name)) != (truth := getattr(real, name)):
+            raise _Mismatch(f"{when}{name} is {claim!r} in the journal, and {truth!r} in the game")

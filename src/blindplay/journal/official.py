@@ -1,0 +1,65 @@
+"""Our events, written as the toolkit writes its recordings."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from blindplay.core.actions import NAMES, RESET, Action
+from blindplay.games.disguise import Disguise
+from blindplay.games.engine import action_data
+from blindplay.journal.game_events import Acted, Started
+from blindplay.journal.log import Event
+from blindplay.journal.recordings import TOOLKIT_NAMES
+from blindplay.journal.run import Entry
+
+_STATE_NAMES = {"playing": "NOT_FINISHED", "dead": "GAME_OVER", "won": "WIN"}
+
+
+def recording_lines(
+    events: Iterable[Event], entry: Entry, guid: str, disguise: int | None = None
+) -> Iterator[str]:
+    """A line for each action. The disguise is taken off, so that they replay on the named game."""
+    undo = None if disguise is None else _inverse(Disguise.from_seed(disguise))
+    for event in events:
+        if not isinstance(event, Started | Acted):
+            continue
+        action = Action(event.action) if isinstance(event, Acted) else RESET
+        response = event.response()
+        if undo:
+            action, response = undo.action(action), undo.response(response)
+        # A practice game is made from its seed, which travels in the format's one free field.
+        generated = isinstance(event, Started) and event.baseline_source == "solver"
+        data = {
+            "game_id": entry.game_id,
+            "state": _STATE_NAMES[response.state],
+            "levels_completed": response.levels_completed,
+            "win_levels": response.levels,
+            "action_input": {
+                "id": TOOLKIT_NAMES[NAMES.index(action.name)],
+                "data": action_data(action),
+                "reasoning": {"seed": entry.seed} if generated else None,
+            },
+            "guid": guid,
+            "full_reset": isinstance(event, Started),
+            "available_actions": [NAMES.index(name) for name in response.available],
+            "frame": response.frames.tolist(),
+        }
+        timestamp = datetime.fromtimestamp(event.time, UTC).isoformat(timespec="microseconds")
+        yield json.dumps({"timestamp": timestamp, "data": data}) + "\n"
+
+
+def recorded_seed(path: Path) -> int | None:
+    """The seed that `recording_lines` left in a practice game's recording, which has been read."""
+    with path.open(encoding="utf-8-sig") as lines:
+        opening = json.loads(next(line for line in lines if line.strip()))
+    match opening:
+        case {"data": {"action_input": {"reasoning": {"seed": int(seed)}}}} if seed >= 0:
+            return seed
+    return None
+
+
+def _inverse(disguise: Disguise) -> Disguise:
+    shown = disguise.colours  # the reflection undoes itself
+    return replace(disguise, colours=tuple(shown.index(colour) for colour in range(len(shown))))
