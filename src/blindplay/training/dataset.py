@@ -4,8 +4,11 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Literal
 
-from blindplay.core.errors import UserError
+from pydantic import BaseModel, ValidationError
+
+from blindplay.core.errors import UserError, first_problem
 from blindplay.evaluation.rewards import Weights, reward_terms
 from blindplay.journal.log import Event
 from blindplay.journal.model_events import Prompted, Replied, ToolCall
@@ -116,3 +119,29 @@ def _as_conversation(run: Run, events: Iterable[Event]) -> Iterator[Event]:
                 call_id=call.id if call else None,
             )
             call = None
+
+
+def read_dataset(path: Path) -> Iterator[Json]:
+    """The conversations of a file that `write_dataset` wrote, or that is like one."""
+    with path.open("rb") as file:
+        for number, line in enumerate(file, start=1):
+            if not line.decode("utf-8-sig", errors="replace").strip():
+                continue
+            try:
+                row = json.loads(line)
+                _Row.model_validate(row)
+            except ValidationError as error:
+                raise UserError(f"{path}, line {number}: {first_problem(error)}") from None
+            except (ValueError, RecursionError):
+                raise UserError(f"{path}, line {number} is not JSON in UTF-8") from None
+            yield {"messages": row["messages"], "tools": row.get("tools") or []}
+
+
+class _Message(BaseModel):
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+
+
+class _Row(BaseModel):
+    messages: list[_Message]
+    tools: list[Json] | None = None

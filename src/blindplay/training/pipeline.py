@@ -1,0 +1,95 @@
+"""A training run from top to bottom. Each part is skipped if its result is already there."""
+
+import shutil
+from collections.abc import Callable
+from itertools import batched
+from pathlib import Path
+
+from accelerate import PartialState
+
+from blindplay.training import report
+from blindplay.training.dataset import write_dataset
+from blindplay.training.episodes import held_out_games, new_run
+from blindplay.training.folder import Folder, Stage
+from blindplay.training.grpo import grpo_trainer
+from blindplay.training.policy import ON_GPU, fitted, load_policy, load_tokenizer
+from blindplay.training.recipe import Recipe
+from blindplay.training.rollouts import roll_out
+from blindplay.training.sampling import TreeSampler
+from blindplay.training.stage import run_stage
+from blindplay.training.teacher import demonstrate
+from blindplay.training.warm_start import warm_start_trainer
+
+_TESTED_TOGETHER = 32  # episodes, each with a sandbox
+
+
+class Training:
+    """Under Accelerate, every process makes one, and the first does what needs doing once."""
+
+    def __init__(self, recipe: Recipe, folder: Folder, tell: Callable[[str], None]) -> None:
+        """Raises `UserError` for a model that cannot be trained, and writes nothing."""
+        self._processes = PartialState(cpu=not ON_GPU)
+        self._recipe = fitted(recipe)
+        self._tokenizer = load_tokenizer(recipe)
+        self._folder = folder
+        self._tell = tell if self._processes.is_main_process else lambda _: None
+
+    def run(self) -> Path:
+        """Returns the last adapter."""
+        recipe, folder = self._recipe, self._folder
+        adapter = None
+        if recipe.warm_start.steps:
+            adapter = folder.adapter("warm-start")
+            if not adapter.exists():
+                self._warm_start()
+            self._test("warm-start", adapter)
+        if recipe.grpo.steps:
+            if len(folder.history("grpo")) < recipe.grpo.steps:
+                self._grpo(adapter)
+            adapter = folder.adapter("grpo")
+            self._test("grpo", adapter)
+        self._test("base", None)
+        assert adapter
+        return adapter
+
+    def _warm_start(self) -> None:
+        recipe, folder = self._recipe, self._folder.path / "warm-start"
+        datasets = recipe.warm_start.datasets or (self._demonstrations(folder),)
+        model = load_policy(recipe, None)
+        run_stage(
+            warm_start_trainer(recipe, model, self._tokenizer, datasets, folder),
+            self._folder.adapter("warm-start"),
+            lambda log: self._tell(report.warm_start_line(log, recipe.warm_start.steps)),
+        )
+
+    def _demonstrations(self, folder: Path) -> Path:
+        stage, dataset = self._recipe.warm_start, folder / "demonstrations.jsonl"
+        if self._processes.is_main_process and not dataset.exists():
+            count = stage.steps * stage.batch_size * self._processes.num_processes
+            self._tell(f"The solver plays {count:,} demonstrations.")
+            run = demonstrate(self._recipe, count, folder / "demonstrations")
+            write_dataset([run], dataset, weights=self._recipe.play.rewards)
+        self._processes.wait_for_everyone()
+        return dataset
+
+    def _grpo(self, start: Path | None) -> None:
+        recipe, folder = self._recipe, self._folder
+        shutil.rmtree(folder.test("grpo"), ignore_errors=True)  # of a shorter run
+        run_stage(
+            grpo_trainer(recipe, load_policy(recipe, start), self._tokenizer, folder.path / "grpo"),
+            folder.adapter("grpo"),
+            lambda log: self._tell(report.grpo_line(log, recipe.grpo.steps)),
+        )
+
+    def _test(self, stage: Stage, adapter: Path | None) -> None:
+        recipe, path = self._recipe, self._folder.test(stage)
+        if self._processes.is_main_process and self._folder.tested(stage) < recipe.test_episodes:
+            model = load_policy(recipe, adapter).to(self._processes.device)
+            run = new_run(recipe, held_out_games(recipe), path.with_name("test.new"))
+            for number, entries in enumerate(batched(run.info.games, _TESTED_TOGETHER)):
+                self._tell(f"Testing {stage}: {number * _TESTED_TOGETHER}/{recipe.test_episodes}")
+                sample = TreeSampler(model, self._tokenizer.eos_token_id, recipe.temperature, number)
+                roll_out(recipe, run, entries, self._tokenizer, sample)
+            shutil.rmtree(path, ignore_errors=True)
+            run.path.rename(path)
+        self._processes.wait_for_everyone()

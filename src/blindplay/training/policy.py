@@ -1,0 +1,67 @@
+"""The model in training: its weights, its LoRA adapter and its tokenizer."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from peft import LoraConfig, PeftModel, get_peft_model
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, set_seed
+
+from blindplay.core.errors import UserError
+from blindplay.journal.model_events import Prompted
+from blindplay.training import prefix_tree
+from blindplay.training.chat import chat_messages, chat_tools
+from blindplay.training.recipe import Recipe
+
+_FENCED_CALLS = Path(__file__).with_name("fenced_calls.jinja")
+ON_GPU: bool = torch.cuda.is_available()
+
+
+def load_tokenizer(recipe: Recipe) -> Any:
+    tokenizer = _pretrained(AutoTokenizer, recipe)
+    if recipe.fenced_calls:
+        if tokenizer.eos_token != "<|im_end|>":
+            raise UserError(f"fenced_calls is for ChatML models, and {recipe.model} is not one")
+        tokenizer.chat_template = _FENCED_CALLS.read_text(encoding="utf-8")
+    probe = [Prompted(role="system", text="-", tool_description="the tool's description")]
+    probe.append(Prompted(role="user", text="-"))
+    if not tokenizer.chat_template or "s description" not in tokenizer.apply_chat_template(
+        chat_messages(probe), tools=chat_tools(probe), tokenize=False
+    ):
+        raise UserError(f"the chat template of {recipe.model} has no tools: set fenced_calls = true")
+    return tokenizer
+
+
+def fitted(recipe: Recipe) -> Recipe:
+    """The recipe with the model's own context window, unless it names one."""
+    config = _pretrained(AutoConfig, recipe).get_text_config()
+    layers = set(getattr(config, "layer_types", None) or ()) - {"full_attention"}
+    if not recipe.vllm and (layers or getattr(config, "sliding_window", None)):
+        raise UserError(f"{recipe.model} has layers without full attention: set vllm = true")
+    window = recipe.play.context_window or config.max_position_embeddings
+    play = recipe.play.model_copy(update={"context_window": window})
+    return recipe.model_copy(update={"play": play})
+
+
+def load_policy(recipe: Recipe, adapter: Path | None) -> Any:
+    """Without an adapter, a new one, which changes nothing until it is trained."""
+    model = _pretrained(
+        AutoModelForCausalLM,
+        recipe,
+        dtype=torch.bfloat16 if ON_GPU else torch.float32,  # most CPUs only emulate bfloat16
+        attn_implementation=None if recipe.vllm else prefix_tree.ATTENTION,
+    )
+    if adapter:
+        return PeftModel.from_pretrained(model, adapter, is_trainable=True)
+    set_seed(recipe.seed)
+    rank = recipe.lora_rank
+    lora = LoraConfig(task_type="CAUSAL_LM", r=rank, lora_alpha=rank, target_modules="all-linear")
+    return get_peft_model(model, lora)
+
+
+def _pretrained(kind: Any, recipe: Recipe, **options: Any) -> Any:
+    try:
+        return kind.from_pretrained(recipe.model, **options)
+    except (OSError, ValueError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise UserError(f"cannot load the model {recipe.model}: {cause}") from None

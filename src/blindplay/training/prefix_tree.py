@@ -1,0 +1,121 @@
+"""Running a model on many sequences while computing each shared prefix once.
+
+Episodes begin with the same brief, and the rollouts of one game share far more. The sequences are
+merged into a tree, whose nodes go through the model as one row, each attending to its ancestors.
+The results and their gradients are those of the separate sequences.
+"""
+
+from collections.abc import Sequence
+from itertools import batched
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import AttentionInterface
+
+ATTENTION = "prefix_tree"
+_BLOCK = 128  # nodes that attend together; neighbours have most ancestors in common
+ROOT = -1
+
+
+class PrefixTree:
+    def __init__(self) -> None:
+        self._tokens: list[int] = []
+        self._positions: list[int] = []
+        self._lineages: list[int] = []  # a bit for the node and for each ancestor
+        self._children: dict[tuple[int, int], int] = {}
+        self._memory: dict[int, torch.Tensor] = {}  # each layer's keys and values, by node
+
+    def __len__(self) -> int:
+        return len(self._tokens)
+
+    def add(self, tokens: Sequence[int], node: int = ROOT) -> list[int]:
+        """The node of each token of a sequence that follows `node`."""
+        path = []
+        for token in tokens:
+            parent, node = node, self._children.setdefault((node, token), len(self))
+            if node == len(self):
+                self._tokens.append(token)
+                self._positions.append(0 if parent == ROOT else self._positions[parent] + 1)
+                self._lineages.append(1 << node | (0 if parent == ROOT else self._lineages[parent]))
+            path.append(node)
+        return path
+
+    def logits(self, model: Any, nodes: Sequence[int], wanted: Sequence[int]) -> torch.Tensor:
+        """Run `nodes`, whose other ancestors have been run, and predict what follows `wanted`."""
+        device = next(model.parameters()).device
+        place = {node: index for index, node in enumerate(nodes)}
+        self._running = torch.tensor(nodes, device=device)
+        self._blocks = [self._block(block, device) for block in batched(nodes, _BLOCK)]
+        output = model(
+            input_ids=torch.tensor([[self._tokens[node] for node in nodes]], device=device),
+            position_ids=torch.tensor([[self._positions[node] for node in nodes]], device=device),
+            logits_to_keep=torch.tensor([place[node] for node in wanted], device=device),
+            use_cache=False,
+            prefix_tree=self,
+        )
+        return output.logits[0].float()
+
+    def attend(
+        self, layer: int, query: torch.Tensor, pairs: torch.Tensor, scale: float | None
+    ) -> torch.Tensor:
+        """`query` is (heads, nodes, width), and `pairs` stacks keys and values of that form."""
+        if not torch.is_grad_enabled():
+            pairs = self._remember(layer, pairs)
+        heads, _, width = query.shape
+        shared_heads = pairs.shape[1]
+        outputs = []
+        for queries, (seen, mask) in zip(query.split(_BLOCK, 1), self._blocks, strict=True):
+            keys, values = pairs.index_select(2, seen)
+            # Heads that share keys become more queries, which spares copying the keys for each.
+            output = torch.nn.functional.scaled_dot_product_attention(
+                queries.reshape(1, shared_heads, -1, width),
+                keys[None],
+                values[None],
+                mask.repeat(heads // shared_heads, 1),
+                scale=scale,
+            )
+            outputs.append(output.reshape(heads, -1, width))
+        return torch.cat(outputs, 1)
+
+    def _block(self, nodes: Sequence[int], device: Any) -> tuple[torch.Tensor, torch.Tensor]:
+        """The nodes that any of these sees, and which sees which."""
+        size = len(self) // 8 + 1
+        packed = b"".join(self._lineages[node].to_bytes(size, "little") for node in nodes)
+        bits = np.unpackbits(np.frombuffer(packed, np.uint8), bitorder="little")
+        mask = torch.from_numpy(bits.reshape(len(nodes), -1)).to(device, torch.bool)
+        seen = mask.any(0).nonzero()[:, 0]
+        return seen, mask[:, seen]
+
+    def _remember(self, layer: int, pairs: torch.Tensor) -> torch.Tensor:
+        memory = self._memory.get(layer, pairs[:, :, :0])
+        if memory.shape[2] < len(self):
+            room = pairs.new_empty(*pairs.shape[:2], len(self), pairs.shape[3])
+            memory = self._memory[layer] = torch.cat([memory, room], 2)
+        return memory.index_copy_(2, self._running, pairs)
+
+
+def token_logprobs(
+    model: Any, ids: torch.Tensor, real: torch.Tensor, wanted: torch.Tensor, temperature: float = 1
+) -> torch.Tensor:
+    """The log-probability of each wanted token of a padded batch, and 0 for every other."""
+    tree, sources = PrefixTree(), []
+    for tokens, is_real, is_wanted in zip(ids, real.bool(), wanted.bool(), strict=True):
+        places = is_wanted[is_real].nonzero()[:, 0].tolist()
+        path = tree.add(tokens[is_real][: max(places, default=0)].tolist())
+        sources += [path[place - 1] for place in places]
+    distinct, which = torch.tensor(sources, device=ids.device).unique(return_inverse=True)
+    logits = tree.logits(model, range(len(tree)), distinct.tolist()) / temperature
+    chosen = logits.log_softmax(-1)[which, ids[wanted.bool()]]
+    return chosen.new_zeros(ids.shape).masked_scatter(wanted.bool(), chosen)
+
+
+def _attention(
+    module: Any, query: Any, key: Any, value: Any, _mask: Any, *, prefix_tree: PrefixTree, **given: Any
+) -> tuple[torch.Tensor, None]:
+    pairs = torch.cat([key, value])
+    output = prefix_tree.attend(module.layer_idx, query[0], pairs, given.get("scaling"))
+    return output.transpose(0, 1)[None], None
+
+
+AttentionInterface.register(ATTENTION, _attention)

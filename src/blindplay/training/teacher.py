@@ -1,0 +1,41 @@
+"""Demonstrations for the warm start: the solver's plans, played through the workspace."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from blindplay.games import practice
+from blindplay.journal.model_events import Replied, ToolCall
+from blindplay.journal.run import Entry, Run
+from blindplay.llm.calls import new_call_id
+from blindplay.llm.model import Request
+from blindplay.training.episodes import new_run, play_episode, training_games
+from blindplay.training.recipe import Recipe
+
+
+def demonstrate(recipe: Recipe, count: int, path: Path) -> Run:
+    run = new_run(recipe, training_games(recipe, "warm start", count), path)
+    for entry in run.info.games:
+        play_episode(recipe, run, entry, _Teacher(entry, recipe.warm_start.look))
+    return run
+
+
+class _Teacher:
+    """It wins a level a call. It knows the plans beforehand, so it has no reasoning to show."""
+
+    context_window = sys.maxsize
+
+    def __init__(self, entry: Entry, look: str) -> None:
+        self._calls = _calls(entry, look)
+
+    def complete(self, request: Request) -> Replied:
+        return Replied(calls=(ToolCall(id=new_call_id(), code=next(self._calls)),))
+
+
+def _calls(entry: Entry, look: str) -> Iterator[str]:
+    game = practice.find(entry.game_id)
+    assert game and entry.seed in practice.TRAIN_SEEDS
+    if look:
+        yield f"def look(): {look}\nlook()"
+    for plan in game.solution(entry.seed):
+        yield f"act({', '.join(map(repr, plan))})" + "\nlook()" * bool(look)
