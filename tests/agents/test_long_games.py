@@ -89,14 +89,17 @@ def test_real_turns_against_llama_server_reuse_its_cache(tmp_path):
         lambda seen: call(f"act({arrows[seen.number]!r})"),
         max_actions=3,
     )
-    session = open_session(tmp_path, max_tokens=opening.session.spent.tokens + 9000)
+    session = open_session(tmp_path, max_tokens=opening.session.spent.tokens + 6000)
     with llama_server(context=4096) as url:
         settings = ModelSettings(name="smollm2", base_url=url, max_output_tokens=48, temperature=0)
         model = connect(settings)
         assert model.context_window == 4096
         assert play_out(inductive(model, settings), session) == "max_tokens"
     replies = [event for event in session.journal.log.events() if isinstance(event, Replied)][3:]
-    print(*((reply.text, reply.calls, reply.usage) for reply in replies), sep="\n")
+    print(
+        "cached of input tokens:",
+        *(f"{r.usage.cached_tokens}/{r.usage.input_tokens}" for r in replies),
+    )
     assert len(replies) >= 3 and not any(reply.usage.estimated for reply in replies)
     assert any(reply.calls for reply in replies) and len(session.history) > 3
     for before, after in pairwise(replies):

@@ -109,6 +109,7 @@ def test_servers_that_take_template_options_are_asked_to_keep_reasoning(owner, t
     chat.ask()
     added = {} if owner == "someone strict" else {"preserve_thinking": True}
     assert server.requests[0].body["chat_template_kwargs"] == own | added
+    assert server.requests[0].body.get("temperature") == (0.6 if added else None)
 
 
 @pytest.mark.req("LLM-9")

@@ -23,7 +23,8 @@ ASSUMED_WINDOW = 32_768
 
 # Chat templates drop the reasoning of earlier turns unless asked not to: Qwen's, then GLM's.
 KEEP_REASONING = {"preserve_thinking": True, "clear_thinking": False}
-TAKE_TEMPLATE_OPTIONS = ("vllm", "sglang", "llamacpp")
+OPEN_WEIGHT_SERVERS = ("vllm", "sglang", "llamacpp")  # others may refuse what they do not know
+OPEN_WEIGHT_TEMPERATURE = 0.6  # Tufa Labs found higher ones worse
 
 
 class Endpoint:
@@ -98,13 +99,14 @@ class Endpoint:
     def _request_settings(self, request: Request) -> RequestSettings:
         settings = self.settings
         body = dict(settings.extra_body)
-        if self._card.get("owned_by") in TAKE_TEMPLATE_OPTIONS:
+        chosen = RequestSettings(max_tokens=request.max_output_tokens, extra_body=body)
+        if self._card.get("owned_by") in OPEN_WEIGHT_SERVERS:
+            chosen["temperature"] = OPEN_WEIGHT_TEMPERATURE
             given = body.get("chat_template_kwargs")
             body["chat_template_kwargs"] = {
                 **KEEP_REASONING,
                 **(given if isinstance(given, dict) else {}),
             }
-        chosen = RequestSettings(max_tokens=request.max_output_tokens, extra_body=body)
         if settings.temperature is not None:
             chosen["temperature"] = settings.temperature
         effort = settings.reasoning_effort
