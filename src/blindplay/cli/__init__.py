@@ -25,6 +25,7 @@ _COMMANDS = {
     "run": "run:run",
     "close": "close:close",
     "mcp": "mcp:mcp",
+    "train": "train:train",
 }
 
 

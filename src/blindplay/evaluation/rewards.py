@@ -1,7 +1,7 @@
 """Shaped rewards: four terms, each a pure function of one game's events."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from statistics import fmean
 
 from pydantic import BaseModel, model_validator
@@ -28,6 +28,9 @@ class Terms:
     efficiency: float  # RHAE, from 0 to 1
     code: float  # the share of attempts at a call that ran to their end
     reasoning: float  # from 1 down towards 0 as the mean turn's reasoning grows
+
+
+TERMS = tuple(term.name for term in fields(Terms))
 
 
 class Weights(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):

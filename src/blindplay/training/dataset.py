@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, field_validator
 
 from blindplay.core.errors import UserError, first_problem
 from blindplay.evaluation.rewards import Weights, reward_terms
@@ -145,3 +145,10 @@ class _Message(BaseModel):
 class _Row(BaseModel):
     messages: list[_Message]
     tools: list[Json] | None = None
+
+    @field_validator("messages")
+    @classmethod
+    def _opens_with_a_prompt(cls, messages: list[_Message]) -> list[_Message]:
+        if messages and messages[0].role == "assistant":
+            raise ValueError("a conversation must begin with a prompt")
+        return messages

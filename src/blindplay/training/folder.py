@@ -1,37 +1,59 @@
 """The folder of a training run, which says how far the run has got."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
+from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from blindplay.core.errors import UserError, first_problem
-from blindplay.journal.run import Run
-from blindplay.journal.summary import summarise_run
+from blindplay.evaluation.exports import drafted
+from blindplay.journal.run import Run, check_unused
+from blindplay.training.chat import Json
 from blindplay.training.recipe import Recipe
 
 type Stage = Literal["base", "warm-start", "grpo"]
+
+STAGES: tuple[Stage, ...] = ("base", "warm-start", "grpo")
+TRAINER_STATE = "trainer_state.json"
+_RECIPE, _LOCK = "recipe.json", "train.lock"
 
 
 @dataclass(frozen=True)
 class Folder:
     path: Path
 
-    def stored_recipe(self) -> Recipe | None:
-        """None if no run has begun here."""
+    def check(self, recipe: Recipe) -> None:
+        """Raise `UserError` unless the folder is unused, or holds a run of this recipe."""
+        if not (file := self.path / _RECIPE).is_file():
+            check_unused(self.path)
+            return
         try:
-            return Recipe.model_validate_json((self.path / "recipe.json").read_bytes())
-        except FileNotFoundError:
-            return None
+            stored = Recipe.model_validate_json(file.read_bytes()).identity()
         except ValidationError as error:
-            raise UserError(f"{self.path}/recipe.json is damaged: {first_problem(error)}") from None
+            raise UserError(f"{file} is damaged: {first_problem(error)}") from None
+        if changed := [key for key, value in recipe.identity().items() if stored[key] != value]:
+            raise UserError(
+                f"{self.path} was begun with other settings for {', '.join(changed)}: put them "
+                f"back as in {file}, or choose a new folder with --out"
+            )
 
-    def store(self, recipe: Recipe) -> None:
-        draft = self.path / "recipe.json.new"
-        draft.write_text(recipe.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        draft.replace(self.path / "recipe.json")
+    @contextmanager
+    def claimed(self, recipe: Recipe) -> Iterator[None]:
+        """Hold the folder against another run, and record the recipe in it."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / _LOCK).acquire(blocking=False)
+        except Timeout:
+            raise UserError(f"another process is training in {self.path}") from None
+        with lock:
+            with drafted(self.path / _RECIPE) as draft:
+                draft.write_text(recipe.model_dump_json(indent=2, exclude_unset=True), "utf-8")
+            yield
 
     def adapter(self, stage: Stage) -> Path:
         return self.path / stage / "adapter"
@@ -43,8 +65,7 @@ class Folder:
     def tested(self, stage: Stage) -> int:
         return len(Run.open(self.test(stage)).info.games) if self.test(stage).exists() else 0
 
-    def history(self, stage: Stage) -> list[dict[str, Any]]:
-        """What the trainer logged at each step of a finished stage."""
-        state = self.adapter(stage) / "trainer_state.json"
-        logs = json.loads(state.read_bytes())["log_history"] if state.exists() else []
-        return [log for log in logs if "loss" in log]
+    def logs(self, stage: Stage) -> list[Json]:
+        """What the trainer of a finished stage logged."""
+        state = self.adapter(stage) / TRAINER_STATE
+        return list(json.loads(state.read_bytes())["log_history"]) if state.exists() else []

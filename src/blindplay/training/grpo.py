@@ -14,22 +14,21 @@ from accelerate import PartialState
 from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
 
-from blindplay.evaluation.rewards import Terms
+from blindplay.evaluation.rewards import TERMS, Terms
 from blindplay.training.episodes import new_run, training_games
 from blindplay.training.prefix_tree import token_logprobs
 from blindplay.training.recipe import Recipe
-from blindplay.training.report import TERMS
 from blindplay.training.rollouts import Sampler, roll_out
 from blindplay.training.sampling import TreeSampler, vllm_samples
 from blindplay.training.stage import arguments
 
 
-
-
 def grpo_trainer(recipe: Recipe, model: Any, tokenizer: Any, folder: Path) -> Any:
     stage = recipe.grpo
     rollouts = stage.groups * stage.group_size
-    games = training_games(recipe, "grpo", stage.steps * stage.groups * PartialState().num_processes)
+    games = training_games(
+        recipe, "grpo", stage.steps * stage.groups * PartialState().num_processes
+    )
     config = GRPOConfig(
         **arguments(recipe, folder),
         max_steps=stage.steps,
@@ -62,7 +61,7 @@ def grpo_trainer(recipe: Recipe, model: Any, tokenizer: Any, folder: Path) -> An
 
 @dataclass
 class _Rollouts:
-    """TRL's `rollout_func`. A prompt names a game and a seed, once for each rollout of its group."""
+    """TRL's `rollout_func`. A prompt names a game and a seed, and comes once for each rollout."""
 
     recipe: Recipe
     folder: Path

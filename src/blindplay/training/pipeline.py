@@ -2,15 +2,18 @@
 
 import shutil
 from collections.abc import Callable
+from functools import partial
 from itertools import batched
 from pathlib import Path
 
 from accelerate import PartialState
 
 from blindplay.training import report
+from blindplay.training.chart import draw_curves
+from blindplay.training.chat import Json
 from blindplay.training.dataset import write_dataset
 from blindplay.training.episodes import held_out_games, new_run
-from blindplay.training.folder import Folder, Stage
+from blindplay.training.folder import STAGES, Folder, Stage
 from blindplay.training.grpo import grpo_trainer
 from blindplay.training.policy import ON_GPU, fitted, load_policy, load_tokenizer
 from blindplay.training.recipe import Recipe
@@ -44,7 +47,7 @@ class Training:
                 self._warm_start()
             self._test("warm-start", adapter)
         if recipe.grpo.steps:
-            if len(folder.history("grpo")) < recipe.grpo.steps:
+            if len(report.curve(folder.logs("grpo"))) < recipe.grpo.steps:
                 self._grpo(adapter)
             adapter = folder.adapter("grpo")
             self._test("grpo", adapter)
@@ -59,7 +62,7 @@ class Training:
         run_stage(
             warm_start_trainer(recipe, model, self._tokenizer, datasets, folder),
             self._folder.adapter("warm-start"),
-            lambda log: self._tell(report.warm_start_line(log, recipe.warm_start.steps)),
+            partial(self._progress, "warm-start", recipe.warm_start.steps),
         )
 
     def _demonstrations(self, folder: Path) -> Path:
@@ -78,8 +81,14 @@ class Training:
         run_stage(
             grpo_trainer(recipe, load_policy(recipe, start), self._tokenizer, folder.path / "grpo"),
             folder.adapter("grpo"),
-            lambda log: self._tell(report.grpo_line(log, recipe.grpo.steps)),
+            partial(self._progress, "grpo", recipe.grpo.steps),
         )
+
+    def _progress(self, stage: Stage, steps: int, logs: list[Json]) -> None:
+        logged = {each: self._folder.logs(each) for each in STAGES} | {stage: logs}
+        curves: dict[str, list[Json]] = {each: report.curve(logged[each]) for each in STAGES}
+        draw_curves(curves, self._folder.path / "curves.svg")
+        self._tell(report.progress_line(stage, curves[stage][-1], steps))
 
     def _test(self, stage: Stage, adapter: Path | None) -> None:
         recipe, path = self._recipe, self._folder.test(stage)
@@ -88,7 +97,9 @@ class Training:
             run = new_run(recipe, held_out_games(recipe), path.with_name("test.new"))
             for number, entries in enumerate(batched(run.info.games, _TESTED_TOGETHER)):
                 self._tell(f"Testing {stage}: {number * _TESTED_TOGETHER}/{recipe.test_episodes}")
-                sample = TreeSampler(model, self._tokenizer.eos_token_id, recipe.temperature, number)
+                sample = TreeSampler(
+                    model, self._tokenizer.eos_token_id, recipe.temperature, number
+                )
                 roll_out(recipe, run, entries, self._tokenizer, sample)
             shutil.rmtree(path, ignore_errors=True)
             run.path.rename(path)

@@ -28,7 +28,9 @@ def load_tokenizer(recipe: Recipe) -> Any:
     if not tokenizer.chat_template or "s description" not in tokenizer.apply_chat_template(
         chat_messages(probe), tools=chat_tools(probe), tokenize=False
     ):
-        raise UserError(f"the chat template of {recipe.model} has no tools: set fenced_calls = true")
+        raise UserError(
+            f"the chat template of {recipe.model} has no tools: set fenced_calls = true"
+        )
     return tokenizer
 
 

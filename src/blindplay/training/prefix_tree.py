@@ -111,7 +111,14 @@ def token_logprobs(
 
 
 def _attention(
-    module: Any, query: Any, key: Any, value: Any, _mask: Any, *, prefix_tree: PrefixTree, **given: Any
+    module: Any,
+    query: Any,
+    key: Any,
+    value: Any,
+    _mask: Any,
+    *,
+    prefix_tree: PrefixTree,
+    **given: Any,
 ) -> tuple[torch.Tensor, None]:
     pairs = torch.cat([key, value])
     output = prefix_tree.attend(module.layer_idx, query[0], pairs, given.get("scaling"))

@@ -6,7 +6,6 @@ from typing import Any, Self
 from pydantic import (
     BaseModel,
     Field,
-    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     ValidationError,
@@ -17,8 +16,14 @@ from pydantic import (
 from blindplay.core.errors import UserError, first_problem
 from blindplay.games import practice
 from blindplay.runner.settings import Settings, read_toml
+from blindplay.workspace.settings import WorkspaceSettings
 
 SHIPPED = Path(__file__).with_name("recipes")
+_EPISODE_SETTINGS = {
+    *WorkspaceSettings.model_fields,
+    *("max_actions", "max_tokens", "max_seconds", "max_idle_turns"),
+    *("context_window", "max_output_tokens", "temperature", "rewards"),
+}
 
 
 class _Table(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -26,17 +31,17 @@ class _Table(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
 
 class WarmStart(_Table, frozen=True):
-    steps: NonNegativeInt = 30
-    batch_size: PositiveInt = 8  # conversations a step, on each device
+    steps: int = Field(30, ge=0, le=100_000)
+    batch_size: int = Field(8, ge=1, le=256)  # conversations a step, on each device
     learning_rate: PositiveFloat = 1e-4
     datasets: tuple[Path, ...] = ()  # from `blindplay export`; without any, the solver teaches
     look: str = ""  # a line of Python with which the solver shows itself the board
 
 
 class Grpo(_Table, frozen=True):
-    steps: NonNegativeInt = 20
-    groups: PositiveInt = 4  # games a step, on each device
-    group_size: int = Field(8, ge=2)  # rollouts of each
+    steps: int = Field(20, ge=0, le=100_000)
+    groups: int = Field(4, ge=1, le=64)  # games a step, on each device
+    group_size: int = Field(8, ge=2, le=64)  # rollouts of each
     learning_rate: PositiveFloat = 1e-5
 
 
@@ -62,14 +67,22 @@ class Recipe(_Table, frozen=True):
                 raise ValueError(f"{name!r} is not a practice game; `blindplay games` lists them")
         return tuple(name.strip().lower() for name in names)
 
+    @field_validator("play")
+    @classmethod
+    def _shapes_an_episode(cls, play: Settings) -> Settings:
+        if unused := play.model_fields_set - _EPISODE_SETTINGS:
+            known = ", ".join(sorted(_EPISODE_SETTINGS))
+            raise ValueError(f"training does not use {min(unused)}; it uses {known}")
+        if play.temperature == 0:
+            raise ValueError("temperature must be above 0, or a group's rollouts are all the same")
+        return play
+
     @model_validator(mode="after")
     def _can_run(self) -> Self:
         if not self.warm_start.steps and not self.grpo.steps:
             raise ValueError("there is nothing to train: warm_start and grpo both have 0 steps")
         if self.vllm and self.test_episodes:
             raise ValueError("with vllm, set test_episodes = 0 and test with `blindplay play`")
-        if self.play.temperature == 0:
-            raise ValueError("play.temperature must be above 0, or a group's rollouts are equal")
         return self
 
     @property
@@ -78,20 +91,24 @@ class Recipe(_Table, frozen=True):
 
     def identity(self) -> dict[str, Any]:
         """What a resumed run must keep. It may train for longer, and test on more seeds."""
-        free = {"grpo": {"steps"}, "test_episodes": True, "save_steps": True}
-        return self.model_dump(mode="json", exclude=free)  # type: ignore[arg-type]
+        kept = self.model_dump(mode="json", exclude={"test_episodes", "save_steps"})
+        del kept["grpo"]["steps"]
+        return kept
 
 
-def load_recipe(name: str) -> Recipe:
+def load_recipe(name: str, model: str | None = None) -> Recipe:
     """A shipped recipe by its name, or a file. Datasets are found from the file's folder."""
     shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.toml"))}
     path = shipped.get(name.strip().lower(), Path(name).expanduser())
     if not path.is_file():
         raise UserError(f"there is no recipe {name!r}; use {', '.join(shipped)} or a TOML file")
     try:
-        recipe = Recipe.model_validate(read_toml(path))
+        recipe = Recipe.model_validate(read_toml(path) | ({"model": model} if model else {}))
     except ValidationError as error:
         raise UserError(f"{path}: {first_problem(error)}") from None
-    datasets = tuple((path.parent / each.expanduser()).resolve() for each in recipe.warm_start.datasets)
+    datasets = tuple((path.parent / p.expanduser()).resolve() for p in recipe.warm_start.datasets)
+    for dataset in datasets:
+        if not dataset.is_file():
+            raise UserError(f"{path}: there is no file {dataset}; `blindplay export` writes one")
     warm_start = recipe.warm_start.model_copy(update={"datasets": datasets})
     return recipe.model_copy(update={"warm_start": warm_start})

@@ -7,10 +7,12 @@ from typing import Any
 
 from transformers import PrinterCallback, TrainerCallback
 
+from blindplay.training.chat import Json
+from blindplay.training.folder import TRAINER_STATE
 from blindplay.training.policy import ON_GPU
 from blindplay.training.recipe import Recipe
 
-type Logged = Callable[[dict[str, float]], None]
+type Logged = Callable[[list[Json]], None]  # given all that the trainer has logged
 
 
 def arguments(recipe: Recipe, folder: Path) -> dict[str, Any]:
@@ -31,14 +33,14 @@ def arguments(recipe: Recipe, folder: Path) -> dict[str, Any]:
 
 
 def run_stage(trainer: Any, adapter: Path, logged: Logged) -> None:
-    """Train from the last checkpoint, if any. The adapter's folder appears only when it is whole."""
+    """Train from the last checkpoint, if any. The adapter's folder appears only once whole."""
     trainer.remove_callback(PrinterCallback)
     trainer.add_callback(_Progress(logged))
     trainer.train(resume_from_checkpoint=_last_checkpoint(Path(trainer.args.output_dir)))
     draft = adapter.with_name(f"{adapter.name}.new")
     trainer.save_model(str(draft))
     if trainer.is_world_process_zero():
-        trainer.state.save_to_json(str(draft / "trainer_state.json"))
+        trainer.state.save_to_json(str(draft / TRAINER_STATE))
         shutil.rmtree(adapter, ignore_errors=True)
         draft.rename(adapter)
     trainer.accelerator.wait_for_everyone()
@@ -46,7 +48,7 @@ def run_stage(trainer: Any, adapter: Path, logged: Logged) -> None:
 
 def _last_checkpoint(folder: Path) -> str | None:
     """The trainer's state is written last, so a checkpoint without one was cut short."""
-    whole = [state.parent for state in folder.glob("checkpoint-*/trainer_state.json")]
+    whole = [state.parent for state in folder.glob(f"checkpoint-*/{TRAINER_STATE}")]
     return max(map(str, whole), key=lambda path: int(path.rpartition("-")[2]), default=None)
 
 
@@ -56,4 +58,4 @@ class _Progress(TrainerCallback):
 
     def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
         if state.is_world_process_zero and "loss" in logs:
-            self._logged(logs | {"step": state.global_step})
+            self._logged(state.log_history)

@@ -1,0 +1,77 @@
+"""`blindplay train`."""
+
+import json as json_text
+import os
+import sys
+from contextlib import nullcontext, redirect_stdout
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from blindplay.cli import options
+from blindplay.cli.terminal import say, say_json, say_table, tell
+from blindplay.core.errors import UserError
+from blindplay.training import report
+from blindplay.training.folder import Folder
+from blindplay.training.recipe import load_recipe
+from blindplay.workspace import sandbox
+
+_EXTRA = ("torch", "trl", "peft")
+
+
+def train(
+    recipe: Annotated[str, Argument(help="cpu, multi-gpu or a TOML file.")] = "cpu",
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="A Hugging Face model or a folder.")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Default: runs/train-RECIPE.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Train a LoRA adapter on practice games. The same command again resumes."""
+    chosen = load_recipe(recipe, model)
+    if not all(map(find_spec, _EXTRA)):
+        raise UserError(
+            "training needs the train extra: run `uv sync --extra train` in a checkout, "
+            "or else `pip install 'blindplay[train]'`"
+        )
+    if chosen.vllm and not find_spec("vllm"):
+        raise UserError("this recipe needs vLLM: run `pip install 'trl[vllm]'`")
+    sandbox.choose(chosen.play.sandbox)
+    folder = Folder(out or Path("runs", f"train-{Path(recipe.strip()).stem}"))
+    first = os.environ.get("RANK", "0") == "0"  # of the processes that Accelerate launches
+    if first:
+        folder.check(chosen)
+
+    from blindplay.training.pipeline import Training
+
+    try:
+        with redirect_stdout(sys.stderr):
+            training = Training(chosen, folder, tell)
+            with folder.claimed(chosen) if first else nullcontext():
+                adapter = training.run()
+    except KeyboardInterrupt:
+        tell("Interrupted. The same command resumes from the last checkpoint.")
+        raise Exit(130) from None
+    if first:
+        result = {"adapter": str(adapter)} | report.summary(folder, chosen.play.rewards)
+        (folder.path / "report.json").write_text(json_text.dumps(result, indent=2), "utf-8")
+        if json:
+            say_json(result)
+        else:
+            _say_result(result, folder)
+
+
+def _say_result(result: dict[str, Any], folder: Folder) -> None:
+    rows = result["tests"] | {f"gain of {stage}": row for stage, row in result["gains"].items()}
+    if rows:
+        headings = ("test seeds (95%)", *(f">{name}" for name in report.MEASURES))
+        say_table(headings, ((name, *map(_estimate, row.values())) for name, row in rows.items()))
+    say(f"Curves: {folder.path / 'curves.svg'}")
+    say(f"Adapter: {result['adapter']}")
+
+
+def _estimate(figure: dict[str, Any]) -> str:
+    bounds = " ({:.2f} to {:.2f})".format(*figure["interval"]) if figure["interval"] else ""
+    return f"{figure['mean']:.2f}{bounds}"

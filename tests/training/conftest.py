@@ -1,0 +1,26 @@
+import pytest
+
+from blindplay.training.dataset import write_dataset
+from blindplay.training.teacher import demonstrate
+from tests.training.support import recipe, save_tiny_model
+
+
+@pytest.fixture(scope="session")
+def demonstrations(tmp_path_factory):
+    """A run of two episodes, each a look and two levels."""
+    taught = recipe(max_turns=3, warm_start={"look": "print(text(crop=(0, 0, 2, 2)))"})
+    return demonstrate(taught, 2, tmp_path_factory.mktemp("demonstrations") / "run")
+
+
+@pytest.fixture(scope="session")
+def dataset(demonstrations):
+    write_dataset([demonstrations], path := demonstrations.path.with_name("dataset.jsonl"))
+    return path
+
+
+@pytest.fixture(scope="session")
+def tiny_model(dataset, tmp_path_factory):
+    pytest.importorskip("trl", reason="the train extra is not installed")
+    text = dataset.read_text().replace("\\n", "\n") + "\n```python\n" * 9
+    save_tiny_model(folder := tmp_path_factory.mktemp("model"), text)
+    return folder

@@ -1,0 +1,88 @@
+import subprocess
+import sys
+from importlib.metadata import requires
+
+import pytest
+from packaging.requirements import Requirement
+
+from blindplay.core.errors import UserError
+from blindplay.training.folder import Folder
+from blindplay.training.recipe import SHIPPED, load_recipe
+from tests.support.commands import blindplay
+from tests.training.support import recipe
+
+HEAVY = {"torch", "trl", "peft", "transformers"}
+
+
+def needs(name, extra, found):
+    for need in map(Requirement, requires(name) or ()):
+        if not need.marker or need.marker.evaluate({"extra": extra}):
+            for key in {(need.name.lower(), each) for each in ("", *need.extras)} - found:
+                found.add(key)
+                needs(*key, found)
+    return {name for name, _ in found}
+
+
+@pytest.mark.req("TRAIN-8")
+def test_the_base_install_has_no_torch():
+    installed = needs("blindplay", "", set())
+    assert {"numpy", "openai"} <= installed and not installed & HEAVY
+
+
+@pytest.mark.req("TRAIN-8")
+def test_no_command_imports_torch_to_start():
+    code = "import sys, blindplay.cli as c, blindplay.training.dataset; c._app([]); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "blindplay.cli.train" in loaded and not loaded & HEAVY
+
+
+@pytest.mark.req("TRAIN-8")
+def test_without_the_extra_the_command_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "trl", None)
+    ran = blindplay("train", "--out", tmp_path / "out")
+    assert ran.status == 2 and "--extra train" in ran.err and not list(tmp_path.iterdir())
+
+
+@pytest.mark.req("TRAIN-9")
+def test_the_shipped_recipes_load_also_as_resaved(tmp_path):
+    assert load_recipe("Multi-GPU").vllm
+    text = (SHIPPED / "cpu.toml").read_text().replace("lights-mini", "Lights-Mini")
+    (path := tmp_path / "mine.toml").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert load_recipe(str(path)) == load_recipe("cpu")
+    assert load_recipe("cpu", "other").model == "other"
+
+
+@pytest.mark.req("TRAIN-9")
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "games"),
+        ("games = [", "not valid TOML"),
+        ('games = ["ls20"]', "not a practice game"),
+        ('games = ["ice"]\nstep = 1', "step"),
+        ('games = ["ice"]\ngrpo.group_size = 1', "grpo.group_size"),
+        ('games = ["ice"]\ngrpo.steps = 9999999999', "grpo.steps"),
+        ('games = ["ice"]\ngrpo.steps = 0\nwarm_start.steps = 0', "nothing to train"),
+        ('games = ["ice"]\nwarm_start.datasets = ["lost.jsonl"]', "lost.jsonl"),
+        ('games = ["ice"]\nplay.temperature = 0', "temperature"),
+        ('games = ["ice"]\nplay.passes = 2', "does not use passes"),
+        ('games = ["ice"]\nvllm = true\ntest_episodes = 9', "blindplay play"),
+    ],
+)
+def test_a_bad_recipe_is_refused(tmp_path, text, cause):
+    (path := tmp_path / "bad.toml").write_text(f'model = "m"\n{text}')
+    ran = blindplay("train", path, "--out", tmp_path / "out")
+    assert ran.status == 2 and cause in ran.err and not (tmp_path / "out").exists()
+
+
+@pytest.mark.req("TRAIN-4")
+def test_a_folder_takes_one_recipe_and_one_process(tmp_path):
+    folder = Folder(tmp_path / "out")
+    begun = recipe(play={"rewards": "score-only"})
+    with folder.claimed(begun), pytest.raises(UserError, match="another process"):
+        folder.claimed(begun).__enter__()
+    folder.check(recipe(play={"rewards": "score-only"}, grpo={"steps": 99}, test_episodes=5))
+    with pytest.raises(UserError, match="other settings for seed, play"):
+        folder.check(recipe(seed=1))
+    with pytest.raises(UserError, match="already in use"):
+        Folder(tmp_path).check(begun)

@@ -1,0 +1,210 @@
+"""Real optimiser steps, on a tiny model that learns enough to win some levels by chance."""
+
+import json
+import shutil
+from types import SimpleNamespace
+from unittest.mock import patch
+from xml.etree import ElementTree
+
+import pytest
+
+from blindplay.evaluation.rewards import TERMS, Weights, reward_terms
+from blindplay.journal.model_events import Replied
+from blindplay.journal.run import Run
+from blindplay.training.dataset import read_dataset
+from blindplay.training.recipe import load_recipe
+from blindplay.training.tape import Tape
+from tests.support.commands import blindplay
+from tests.training.support import END, GAME, written_text
+
+pytestmark = pytest.mark.train
+
+RECIPE = """
+model = "{model}"
+games = ["{game}"]
+max_turns = 3
+fenced_calls = true
+test_episodes = {tests}
+save_steps = {save_steps}
+warm_start = {{steps = 120, batch_size = 2, learning_rate = 0.01, datasets = ["{dataset}"]}}
+grpo = {{steps = {steps}, groups = 1, group_size = 6, learning_rate = 0.001}}
+play = {{max_output_tokens = 40}}
+"""
+
+
+@pytest.fixture(scope="module")
+def write_recipe(tiny_model, dataset, tmp_path_factory):
+    def write(steps=2, tests=6, save_steps=1):
+        path = tmp_path_factory.mktemp("recipe") / "tiny.toml"
+        given = {"steps": steps, "tests": tests, "save_steps": save_steps}
+        path.write_text(RECIPE.format(model=tiny_model, game=GAME, dataset=dataset, **given))
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="module")
+def trained(write_recipe, tmp_path_factory):
+    """A whole run, with the batches that reached the loss."""
+    from trl import GRPOTrainer
+
+    out, loss = tmp_path_factory.mktemp("trained") / "out", GRPOTrainer._compute_loss
+    with patch.object(GRPOTrainer, "_compute_loss", autospec=True, side_effect=loss) as spy:
+        ran = blindplay("train", write_recipe(), "--out", out, "--json")
+    batches = [call.args[2] for call in spy.call_args_list]
+    return SimpleNamespace(out=out, result=ran.json, progress=ran.err, batches=batches)
+
+
+def weights(adapter):
+    import torch
+    from safetensors.torch import load_file
+
+    tensors = load_file(adapter / "adapter_model.safetensors")
+    return torch.cat([tensors[name].flatten() for name in sorted(tensors) if "lora_B" in name])
+
+
+def rollouts(out, step):
+    run = Run.open(out / "grpo" / "rollouts" / f"step-{step:05}-0")
+    return [list(run.log(entry).events()) for entry in run.info.games]
+
+
+@pytest.mark.req("TRAIN-3")
+def test_each_stage_and_step_changes_the_weights(trained):
+    folders = ("warm-start/adapter", "grpo/checkpoint-1", "grpo/adapter")
+    warm, first, last = (weights(trained.out / folder) for folder in folders)
+    assert warm.abs().mean() > 1e-3  # these matrices start at zero
+    assert (first - warm).abs().mean() > 1e-4 and (last - first).abs().mean() > 1e-4
+    losses = [step["loss"] for step in trained.result["curves"]["warm-start"]]
+    assert losses[-1] < losses[0] / 10
+
+
+@pytest.mark.req("TRAIN-3")
+def test_the_adapter_loads_and_plays_without_our_code(trained, dataset):
+    from peft import AutoPeftModelForCausalLM
+    from transformers import AutoTokenizer
+
+    model = AutoPeftModelForCausalLM.from_pretrained(trained.result["adapter"])
+    tokenizer = AutoTokenizer.from_pretrained(trained.result["adapter"])
+    row = next(read_dataset(dataset))
+    options = {"tools": row["tools"], "add_generation_prompt": True, "return_tensors": "pt"}
+    prompt = tokenizer.apply_chat_template(row["messages"][:2], **options)
+    reply = tokenizer.decode(model.generate(**prompt, max_new_tokens=40)[0])
+    assert reply.endswith(f"look()\n```{END}")
+
+
+@pytest.mark.req("TRAIN-2")
+def test_the_loss_sees_the_sampled_tokens_and_no_others(trained):
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(trained.result["adapter"])
+    batch = trained.batches[0]
+    masks = (batch["completion_mask"] * batch["tool_mask"]).tolist()
+    played = [[e for e in events if isinstance(e, Replied)] for events in rollouts(trained.out, 1)]
+    paid = [sum(reply.usage.output_tokens for reply in replies) for replies in played]
+    assert sorted(map(sum, masks)) == sorted(paid)
+    rows = list(zip(batch["completion_ids"].tolist(), masks, strict=True))
+    own = "".join(written_text(tokenizer, ids, mask) for ids, mask in rows)
+    others = "".join(written_text(tokenizer, ids, [not m for m in mask]) for ids, mask in rows)
+    assert all(call.code in own for replies in played for r in replies for call in r.calls)
+    assert "Played click" in others and "Played click" not in own
+    assert "```python\nact(" in own and "```python" not in others
+
+
+@pytest.mark.req("TRAIN-2")
+@pytest.mark.parametrize("template", ["qwen2_5", "qwen3", "qwen3_coder"])
+def test_the_mask_holds_under_other_chat_templates(tiny_model, dataset, template):
+    from importlib.resources import files
+
+    from transformers import AutoTokenizer
+
+    text = files("trl").joinpath("chat_templates", f"{template}.jinja").read_text()
+    tokenizer = AutoTokenizer.from_pretrained(tiny_model, chat_template=text)
+    row = next(read_dataset(dataset))
+    tape = Tape(tokenizer, row["tools"])
+    tape.replay(row["messages"])
+    own = written_text(tokenizer, tape.ids, tape.written)
+    assert own.count(f"</tool_call>{END}") == own.count(END) == 3 and "<|im_start|>" not in own
+    assert tokenizer.decode(tape.ids).count("Level 1 won") == 1 and "Level" not in own
+
+
+@pytest.mark.req("TRAIN-4")
+def test_a_cut_run_resumes_to_the_weights_of_an_unbroken_one(trained, write_recipe, tmp_path):
+    out = shutil.copytree(trained.out, tmp_path / "out")
+    for finished in ("warm-start/adapter", "warm-start/checkpoint-120", "grpo/adapter"):
+        shutil.rmtree(out / finished)
+    (out / "grpo/checkpoint-2/trainer_state.json").unlink()  # as if killed while saving
+    ran = blindplay("train", write_recipe(tests=0), "--out", out, "--json")
+    steps = [line.partition(":")[0] for line in ran.err.splitlines() if "/" in line[:15]]
+    assert steps == ["warm-start 120/120", "grpo 2/2"]
+    assert ran.json["curves"] == trained.result["curves"]
+    assert weights(out / "grpo/adapter").allclose(weights(trained.out / "grpo/adapter"), atol=1e-6)
+
+
+@pytest.mark.req("TRAIN-4")
+def test_a_finished_run_is_only_reported_or_made_longer(trained, write_recipe, tmp_path):
+    out = shutil.copytree(trained.out, tmp_path / "out")
+    again = blindplay("train", write_recipe(), "--out", out)
+    assert (again.status, again.err) == (0, "") and "gain of grpo" in again.out
+    longer = blindplay(
+        "train", write_recipe(steps=3, tests=0, save_steps=5), "--out", out, "--json"
+    )
+    assert longer.json["curves"]["grpo"][:2] == trained.result["curves"]["grpo"]
+    assert "grpo 3/3" in longer.err and "grpo 2/3" not in longer.err
+    assert "grpo" not in longer.json["tests"]  # that test was of other weights
+
+
+@pytest.mark.req("TRAIN-6")
+def test_the_report_agrees_with_the_journals(trained):
+    result = trained.result
+    terms = [reward_terms(events) for events in rollouts(trained.out, 2)]
+    means = {name: sum(getattr(each, name) for each in terms) / 6 for name in TERMS}
+    reward = sum(map(Weights().total, terms)) / 6
+    assert result["curves"]["grpo"][1] == pytest.approx({"step": 2, "reward": reward, **means})
+    assert f"grpo 2/2: reward {reward:.3f}, levels" in trained.progress
+    assert result["tests"]["base"]["reward"] == {"mean": 0, "interval": [0, 0]}
+    warm = result["tests"]["warm-start"]["reward"]
+    assert warm["interval"][0] < warm["mean"] < warm["interval"][1]
+    assert result["gains"]["warm-start"]["reward"]["mean"] == pytest.approx(warm["mean"])
+    assert json.loads((trained.out / "report.json").read_text()) == result
+    plots = ElementTree.parse(trained.out / "curves.svg").findall(".//{*}polyline")
+    assert [len(plot.get("points").split()) for plot in plots] == [120, 2, 2, 2, 2, 2]
+
+
+@pytest.mark.req("TRAIN-3")
+def test_the_vllm_path_trains_with_a_stand_in_for_vllm(trained, write_recipe, tmp_path):
+    """It proves the plumbing around the engine, and nothing about vLLM or a GPU."""
+    from blindplay.training.folder import Folder
+    from blindplay.training.pipeline import Training
+    from blindplay.training.policy import load_policy, load_tokenizer
+    from blindplay.training.sampling import TreeSampler
+
+    recipe = load_recipe(str(write_recipe(steps=1, tests=0)))
+    model = load_policy(recipe, trained.out / "warm-start/adapter")
+    sample = TreeSampler(model, load_tokenizer(recipe).eos_token_id, 1, 0)
+
+    def generate(prompts, images, num_generations):
+        ids, logprobs = zip(*sample(prompts, [40] * len(prompts)), strict=True)
+        return prompts, ids, [[[chance] for chance in row] for row in logprobs], None, None
+
+    out = shutil.copytree(trained.out / "warm-start", tmp_path / "warm-start").parent
+    with patch("trl.trainer.grpo_trainer.VLLMGeneration") as engine:
+        engine.return_value.generate = generate
+        adapter = Training(recipe.model_copy(update={"vllm": True}), Folder(out), print).run()
+    engine.return_value.sync_weights.assert_called_once()
+    assert (weights(adapter) - weights(out / "warm-start/adapter")).abs().mean() > 1e-4
+
+
+@pytest.mark.req("TRAIN-9")
+def test_a_model_that_cannot_be_trained_is_refused(write_recipe, tiny_model, tmp_path):
+    def refusal(recipe, model):
+        ran = blindplay("train", recipe, "--model", model, "--out", tmp_path / "out")
+        assert ran.status == 2 and not (tmp_path / "out").exists()
+        return ran.err
+
+    recipe = write_recipe()
+    assert "cannot load the model" in refusal(recipe, tmp_path)
+    windowed = shutil.copytree(tiny_model, tmp_path / "windowed") / "config.json"
+    windowed.write_text(json.dumps(json.loads(windowed.read_text()) | {"sliding_window": 9}))
+    assert "set vllm = true" in refusal(recipe, windowed.parent)
+    recipe.write_text(recipe.read_text().replace("fenced_calls = true", ""))
+    assert "set fenced_calls = true" in refusal(recipe, tiny_model)
