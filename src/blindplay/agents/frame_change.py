@@ -63,7 +63,7 @@ class FrameChangeAgent:
         self._patches = ChangeRates(PATCHES.max() + 1)
 
     def _click_chances(self, grid: Grid) -> NDArray[np.float64]:
-        return (self._colours.chances()[grid] * self._patches.chances()[PATCHES]).ravel()
+        return (self._colours.chances().take(grid) * self._patches.chances().take(PATCHES)).ravel()
 
 
 def _sample(weights: NDArray[np.float64], rng: np.random.Generator) -> int:

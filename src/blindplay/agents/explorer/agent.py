@@ -8,7 +8,7 @@ from blindplay.agents.explorer.chooser import Chooser
 from blindplay.agents.explorer.goals import Goals
 from blindplay.agents.explorer.graph import RESTART, Board, Graph
 from blindplay.agents.explorer.moves import Move, Repertoire
-from blindplay.agents.random import legal_moves, random_action
+from blindplay.agents.random import random_action
 from blindplay.core.steps import Observation, Step
 from blindplay.session.session import Session
 
@@ -29,7 +29,7 @@ class Explorer:
     def play(self, session: Session) -> None:
         rng = Random(session.seed)
         repertoire, goals = Repertoire(rng), Goals()
-        while legal_moves(session):
+        while True:
             if session.obs.state == "dead":
                 session.act("reset")
             repertoire.begin_level()
@@ -55,7 +55,7 @@ class Search:
 
     def run(self) -> None:
         session = self._session
-        while legal_moves(session) and session.obs.level == self._start.level:
+        while session.obs.level == self._start.level:
             if session.obs.state == "dead":
                 self._make(RESTART)
                 continue
@@ -108,6 +108,8 @@ class Search:
             move.own.gain += GAIN_NEW_ANIMATION * self._is_new_animation(step)
             return
         self._credit(move, 1 if is_new else GAIN_KNOWN_BOARD, passed=True)
+        if is_new:
+            there.assume(move.predict(here.pieces, here.kinds)[1])
         gone, come = here.pieces - there.pieces, there.pieces - here.pieces
         self._goals.saw_move(self._repertoire.learn(move, gone, come))
         if self._arrival and self._arrival[0] is there:
@@ -150,7 +152,7 @@ class Search:
         self._graph = graph = Graph(self._start, self._session.timer, self._repertoire)
         for before, move, after in self._recent:
             graph.link(graph.board(before), move, graph.board(after))
-        self._here = graph.board(now or self._start)
+        self._here: Board = graph.board(now or self._start)
         self._chooser = Chooser(graph, self._repertoire, self._goals, self._rng)
 
     def _shake(self) -> None:
@@ -158,3 +160,5 @@ class Search:
         for _ in range(SHAKE):
             if self._session.act(random_action(self._session, self._rng)).outcome:
                 return
+        if "reset" in self._session.obs.actions:
+            self._session.act("reset")

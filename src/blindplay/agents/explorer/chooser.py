@@ -121,7 +121,9 @@ class Chooser:
             known = result is not board
             if known and chance > 0.5:
                 board.exits[move] = result
-            rarity += self._graph.rarity(come, unseen=1) - self._graph.rarity(gone)
+            rarity += self._graph.rarity(come, unseen=1) - self._graph.rarity(
+                board.news.intersection(gone)
+            )
         weight = STALENESS_IN_PURSUIT if self._goals.current else STALENESS
         return KNOWN_RESULT * known - weight * math.log(min(max(rarity, 0), 1.5) + 0.02)
 

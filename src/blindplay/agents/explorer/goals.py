@@ -17,12 +17,17 @@ SAME_ODD_SHAPE = 6.0
 SNUG_FRAME = 2.0
 WON_BEFORE = 8.0
 ONE_OF_SEVERAL = 0.3
-FAILED = 0.4
+LATECOMER = 0.3  # often just what shows of something half covered
+ON_RIM = 0.2  # where games put scores, lives and legends
+FAILED = 0.5
+LIKE_FAILED = 0.7  # for each failure of a goal with the same colours
 
 STRONG = 1.0  # odds; a weaker goal waits for a spell of roaming
 PATIENCE = 6  # tries without coming closer
 ROAMING = 20  # tries
+LONGER_ROAMING = 5  # each time
 ARRIVED = 0.5  # cells
+RIM = 6  # cells
 COMPACT = 9  # cells; pieces this close together may outline a single target
 FEW = 4  # places with targets of a kind, which are also visited one by one
 MAX_PAIRS = 40  # of movers and targets
@@ -31,6 +36,7 @@ MAX_PAIRS = 40  # of movers and targets
 class Goal(NamedTuple):
     mover: Kind
     targets: tuple[Piece, ...]  # of one kind; with none, the movers are to meet
+    bystanders: tuple[Piece, ...] = ()  # of the mover's kind, but never seen to move
 
     def distance(self, board: Board, change: Change = ((), ())) -> float | None:
         """The mean, over targets, of the way to the nearest mover. None if no mover shows."""
@@ -48,18 +54,23 @@ class Goal(NamedTuple):
         ]
         return sum([min(map(target.distance, movers)) for target in left]) / len(self.targets)
 
+    @property
+    def colours(self) -> tuple[int, int]:
+        """What goals share across boards and levels, where sizes and places differ."""
+        return self.mover.colour, (self.targets[0].kind if self.targets else self.mover).colour
+
     def movers(self, board: Board, change: Change = ((), ())) -> list[Piece]:
         gone, come = change
         staying = [piece for piece in board.kinds.get(self.mover, ()) if piece not in gone]
         arriving = [piece for piece in come if piece.kind == self.mover]
-        return [piece for piece in staying if piece not in self.targets] + arriving
+        return [piece for piece in staying if piece not in self.bystanders] + arriving
 
 
 class Goals:
     """Pursues the likeliest goal while it comes closer. Between goals, `current` is None."""
 
     def __init__(self) -> None:
-        self._won: dict[tuple[int, int], float] = {}  # by colours, as sizes change between levels
+        self._won: dict[tuple[int, int], float] = {}  # by colours
         self.begin_level()
 
     def begin_level(self) -> None:
@@ -67,7 +78,7 @@ class Goals:
         self.closest = 0.0
         self._movers: dict[Kind, None] = {}  # a set that keeps its order
         self._loose: set[Piece] = set()  # seen to move
-        self._failures: Counter[Goal | None] = Counter()
+        self._failures: Counter[Goal | tuple[int, int] | None] = Counter()
         self._patience = 0
 
     def saw_move(self, pieces: list[Piece]) -> None:
@@ -90,15 +101,20 @@ class Goals:
         if self._patience > 0:
             return False
         if self._movers:
-            self._failures[self.current] += 1
-        odds = {goal: p * FAILED ** self._failures[goal] for goal, p in self._candidates(board)}
+            self._failures.update((self.current, self.current.colours) if self.current else [None])
+        odds = {
+            goal: prior
+            * FAILED ** self._failures[goal]
+            * LIKE_FAILED ** self._failures[goal.colours]
+            for goal, prior in self._candidates(board)
+        }
         for goal in sorted(odds, key=odds.__getitem__, reverse=True):
             if self.current and odds[goal] < STRONG:
                 break
             if (distance := goal.distance(board) or 0) >= ARRIVED:
                 self._pursue(goal, distance)
                 return True
-        self.current, self._patience = None, ROAMING
+        self.current, self._patience = None, ROAMING + LONGER_ROAMING * self._failures[None]
         return True
 
     def learn_from_win(self, start: Board, ends: Iterable[Board]) -> None:
@@ -107,11 +123,7 @@ class Goals:
             for goal, _ in self._candidates(start):
                 first, last = goal.distance(start), goal.distance(end)
                 if first and last is not None and last < 0.6 * first:
-                    colours = (
-                        goal.mover.colour,
-                        (goal.targets or start.kinds[goal.mover])[0].kind.colour,
-                    )
-                    self._won[colours] = max(self._won.get(colours, 0), 1 - last / first)
+                    self._won[goal.colours] = max(self._won.get(goal.colours, 0), 1 - last / first)
 
     def _pursue(self, goal: Goal, distance: float) -> None:
         self.current, self.closest = goal, distance
@@ -130,17 +142,23 @@ class Goals:
         places = {kind: _clusters(pieces) for kind, pieces in fixed.items()}
         for kind in self._movers:
             movers = [piece for piece in board.kinds.get(kind, ()) if piece in self._loose]
-            if len(movers) == 2 and kind not in fixed:
+            still = tuple(fixed.get(kind, ()))
+            if len(movers) == 2 and not still:
                 yield Goal(kind, ()), self._odds(*movers) / len(movers)
             for other, targets in fixed.items():
                 if not 0 < len(movers) * len(targets) <= MAX_PAIRS:
                     continue
                 odds = self._odds(movers[0], targets[0])
                 odds /= math.sqrt(namesakes[other.colour] * len(board.kinds[kind]))
-                yield Goal(kind, tuple(targets)), odds / math.ceil(len(places[other]) / len(movers))
+                if board.news.issuperset(targets):
+                    odds *= LATECOMER
+                yield (
+                    Goal(kind, tuple(targets), still),
+                    odds / math.ceil(len(places[other]) / len(movers)),
+                )
                 if len(movers) < len(places[other]) <= FEW:
                     for place in sorted(places[other], key=lambda p: movers[0].distance(p[0])):
-                        yield Goal(kind, tuple(place)), odds * ONE_OF_SEVERAL
+                        yield Goal(kind, tuple(place), still), odds * ONE_OF_SEVERAL
 
     def _odds(self, mover: Piece, target: Piece) -> float:
         odds = 1 + WON_BEFORE * self._won.get((mover.kind.colour, target.kind.colour), 0)
@@ -150,6 +168,8 @@ class Goals:
             odds *= SAME_SIZE if mover.kind.size == mover.height * mover.width else SAME_ODD_SHAPE
         if (target.height - mover.height, target.width - mover.width) == (2, 2):
             odds *= SNUG_FRAME
+        if not all(RIM <= place <= BOARD_SIZE - 1 - RIM for place in (target.row, target.col)):
+            odds *= ON_RIM
         return odds
 
 

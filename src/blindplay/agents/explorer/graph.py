@@ -30,6 +30,12 @@ class Board:
     terrain: dict[Move, Tally | None] = field(default_factory=dict)
     misses: float = 0.0  # how often a walk to it went astray
 
+    def assume(self, expected: Iterable[Piece]) -> None:
+        """Keep track of pieces that are partly covered, or that merge with their own colour."""
+        for piece in expected:
+            if piece.kind not in self.kinds and piece.kind.colour in piece.colours_under(self.grid):
+                self.kinds[piece.kind] = [piece]
+
 
 @dataclass(slots=True)
 class Route:

@@ -1,5 +1,6 @@
 """The actions worth trying, and what has been learned of each."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
@@ -127,41 +128,29 @@ class Repertoire:
         move.effects = dict([(gone, come), *move.effects.items()][:KEPT_EFFECTS]) | {gone: come}
         shifts = find_shifts(gone, come) if len(gone) < SCENE_CHANGE else {}
         move.shifts |= {kind: moved for kind, moved in shifts.items() if len(moved) <= FLOCK}
-        if move.action in ARROWS:
+        if shifts and move.action in ARROWS:
             self._learn_avatar(move, shifts)
         return sorted(piece for piece in gone | come if piece.kind in shifts)
 
     def _learn_avatar(self, move: Move, shifts: dict[Kind, dict[Piece, Shift]]) -> None:
         """What follows one arrow is expected to follow the others, by as many cells."""
-        down, right = ARROWS[move.action]
-        strides = {
-            piece: rows * down + cols * right
-            for moved in shifts.values()
-            for piece, (rows, cols) in moved.items()
-            if rows * down + cols * right > 0 and rows * right == cols * down
-        }
-        if not strides:
-            return
-        avatar = max(strides, key=lambda piece: (piece.kind == move.avatar, piece.kind.size))
+        strides = {piece: shift for moved in shifts.values() for piece, shift in moved.items()}
+        obedient = [p for p in strides if _direction(*strides[p]) == ARROWS[move.action]]
+        avatar = max(obedient or strides, key=lambda p: (p.kind == move.avatar, p.kind.size))
+        move.avatar, move.stride = avatar.kind, strides[avatar]
+        length = math.hypot(*move.stride)
         for name, (down, right) in ARROWS.items():
-            if (arrow := self.key(name)) is move or arrow.avatar is None:
-                arrow.avatar = avatar.kind
-                arrow.stride = down * strides[avatar], right * strides[avatar]
+            if obedient and (arrow := self.key(name)).avatar is None:
+                arrow.avatar, arrow.stride = avatar.kind, (down * length, right * length)
                 arrow.shifts.setdefault(avatar.kind, {avatar: arrow.stride})
 
     def terrain(self, move: Move, grid: Grid, kinds: dict[Kind, list[Piece]]) -> Tally | None:
         """How the avatar has fared, in any direction, on the colours that now lie in its way."""
         if move.avatar is None or move.avatar not in kinds:
             return None
-        ways = frozenset(_swept(grid, piece, move.stride) for piece in kinds[move.avatar][:2])
+        ways = frozenset(piece.colours_under(grid, move.stride) for piece in kinds[move.avatar][:2])
         return self.tallies[move.avatar, ways]
 
 
-def _swept(grid: Grid, piece: Piece, shift: Shift) -> frozenset[int]:
-    """The colours that a piece would pass over, or none if it would leave the board."""
-    top = int(piece.row - (piece.height - 1) / 2 + min(shift[0], 0))
-    left = int(piece.col - (piece.width - 1) / 2 + min(shift[1], 0))
-    bottom, right = top + piece.height + int(abs(shift[0])), left + piece.width + int(abs(shift[1]))
-    if min(top, left) < 0 or max(bottom, right) > BOARD_SIZE:
-        return frozenset()
-    return frozenset(grid[top:bottom, left:right].tobytes())
+def _direction(rows: float, cols: float) -> tuple[int, int]:
+    return (rows > 0) - (rows < 0), (cols > 0) - (cols < 0)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blindplay.core.actions import BOARD_SIZE
 from blindplay.core.steps import Grid, Mask
@@ -14,6 +15,7 @@ type Shift = tuple[float, float]
 
 SCENERY = 300  # cells; anything larger is floor or wall, and neither moves nor is a target
 _IGNORED = -1
+_SIDES = np.array([[0, 1, 0], [1, 1, 1], [0, 1, 0]], bool)
 
 
 class Kind(NamedTuple):
@@ -36,36 +38,61 @@ class Piece(NamedTuple):
     def moved(self, shift: Shift) -> "Piece":
         return Piece(self.kind, self.height, self.width, self.row + shift[0], self.col + shift[1])
 
+    def colours_under(self, grid: Grid, shift: Shift = (0, 0)) -> frozenset[int]:
+        """The colours that its box sweeps over in a shift, or none if it would leave the board."""
+        top = int(self.row - (self.height - 1) / 2 + min(shift[0], 0))
+        left = int(self.col - (self.width - 1) / 2 + min(shift[1], 0))
+        bottom, right = (
+            top + self.height + int(abs(shift[0])),
+            left + self.width + int(abs(shift[1])),
+        )
+        if min(top, left) < 0 or max(bottom, right) > BOARD_SIZE:
+            return frozenset()
+        return frozenset(grid[top:bottom, left:right].tobytes())
+
 
 def find_pieces(grid: Grid, ignored: Mask) -> dict[Piece, int]:
-    """Each piece, with the flat index of one of its cells."""
+    """Each piece, with the flat index of its last cell."""
     from scipy import ndimage
 
-    # Cells sit on even places and their links on odd ones, so one pass labels every colour.
+    # Most rows and columns repeat their neighbour, so one of each run is labelled for all.
     grid = np.where(ignored, np.int8(_IGNORED), grid)
-    links = np.zeros((2 * BOARD_SIZE - 1, 2 * BOARD_SIZE - 1), bool)
+    rows, cols = _run_edges(grid), _run_edges(grid.T)
+    grid = grid.take(rows[:-1], axis=0).take(cols[:-1], axis=1)
+    # Cells sit on even places and their links on odd ones, so one pass labels every colour.
+    links = np.zeros([2 * side - 1 for side in grid.shape], bool)
     links[::2, ::2] = True
     links[1::2, ::2] = grid[1:] == grid[:-1]
     links[::2, 1::2] = grid[:, 1:] == grid[:, :-1]
-    spread, count = ndimage.label(links)
-    labels = spread[::2, ::2].astype(np.intp)
-    cells = np.empty(count + 1, np.intp)
-    cells[labels.ravel()] = np.arange(labels.size)
-    columns = grid.take(cells[1:]), np.bincount(labels.ravel())[1:], cells[1:]
+    spread, count = ndimage.label(links, _SIDES)
+    labels = spread[::2, ::2].ravel().astype(np.intp) - 1
+    colours, cells = np.empty((2, count), np.intp)
+    colours[labels] = grid.ravel()
+    cells[labels] = np.add.outer((rows[1:] - 1) * BOARD_SIZE, cols[1:] - 1).ravel()
+    sizes = np.bincount(labels, np.outer(rows[1:] - rows[:-1], cols[1:] - cols[:-1]).ravel())
+    tops, lefts = rows.tolist(), cols.tolist()
     return {
-        _piece(colour, size, *box): cell
-        for box, colour, size, cell in zip(
-            ndimage.find_objects(labels, count), *(c.tolist() for c in columns), strict=True
+        _piece(colour, size, tops[r.start], tops[r.stop], lefts[c.start], lefts[c.stop]): cell
+        for (r, c), colour, size, cell in zip(
+            ndimage.find_objects(spread[::2, ::2], count),
+            *(column.tolist() for column in (colours, sizes, cells)),
+            strict=True,
         )
         if colour != _IGNORED
     }
 
 
+def _run_edges(grid: Grid) -> NDArray[np.intp]:
+    """Where each run of equal rows begins, and where the last ends."""
+    edges = np.ones(len(grid) + 1, bool)
+    edges[1:-1] = (grid[1:] != grid[:-1]).any(axis=1)
+    return edges.nonzero()[0]
+
+
 @lru_cache(maxsize=8192)  # most pieces are the same from one board to the next
-def _piece(colour: int, size: int, rows: slice, cols: slice) -> Piece:
-    height, width = rows.stop - rows.start, cols.stop - cols.start
-    centre = rows.start + (height - 1) / 2, cols.start + (width - 1) / 2
-    return Piece(Kind(colour, size), height, width, *centre)
+def _piece(colour: int, size: float, top: int, bottom: int, left: int, right: int) -> Piece:
+    centre = (top + bottom - 1) / 2, (left + right - 1) / 2
+    return Piece(Kind(colour, int(size)), bottom - top, right - left, *centre)
 
 
 def by_kind(pieces: Iterable[Piece]) -> dict[Kind, list[Piece]]:
