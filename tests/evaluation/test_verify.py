@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+from blindplay.core.steps import own_frames
 from blindplay.frontends.external import ExternalGame, create_run
 from blindplay.games import practice
 from blindplay.games.disguise import Disguise
@@ -167,3 +168,43 @@ def test_a_folder_game_with_a_practice_games_name(tmp_path):
     games_dir = write_corridor(tmp_path / "games", "maze")
     run = scripted_run(tmp_path / "run", ACTIONS, ["maze"], games_dir=games_dir)
     assert blindplay("verify", run.path, "--json").json["games_dir"] == str(games_dir)
+
+
+def lose_reply(events, step, fate, **guess):
+    events[step] |= {"frames": frames.pack(own_frames([])), "effect": "none"} | guess
+    events.insert(step, {"type": "unanswered", "fate": fate, "cause": "timed out"})
+
+
+@pytest.fixture
+def online_run(run):
+    with edited_info(run) as info:
+        info["settings"]["online"] = True
+    return run
+
+
+@pytest.mark.req("VER-6")
+def test_an_online_run_with_a_lost_reply(online_run, games_dir):
+    with edited_journal(online_run) as events:
+        events[0] |= {"baselines": None, "baseline_source": None}
+        lose_reply(events, 2, "unknown")
+    result = blindplay("verify", online_run.path, "--json").json
+    assert list(result["caveats"]) == ["online", "lost_replies"]
+    assert [game["levels_completed"] for game in result["games"]] == [3, 3]
+    for kind in ("recording", "gif"):
+        assert blindplay("export", online_run.path, "--format", kind).status == 0
+    with edited_journal(online_run) as events:
+        events[3]["action"] = "left"
+    assert "a reply was lost at step 2" in failure(online_run)["problems"][0]
+    shutil.rmtree(games_dir)
+    ran = blindplay("verify", online_run.path)
+    assert ran.status == 2 and "official API" in ran.err and "scorecard" in ran.err
+
+
+@pytest.mark.req("VER-6")
+def test_a_lost_reply_hides_no_forgery(online_run):
+    with edited_journal(online_run) as events:
+        lose_reply(events, 2, "applied", levels_completed=1)
+    assert "step 2: after right, the journal claims a level" in failure(online_run)["problems"][0]
+    with edited_info(online_run) as info:
+        info["settings"]["online"] = False
+    assert "step 2: after right, the journal has 0 frames" in failure(online_run)["problems"][0]

@@ -1,36 +1,33 @@
 """Finished runs, made quickly, and edits to their files."""
 
 import json
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from blindplay.core.errors import Stop
 from blindplay.games.catalogue import find_games
+from blindplay.journal.game_events import Ended
+from blindplay.journal.log import Writer
 from blindplay.journal.run import Run, RunInfo, plan_entries
-from blindplay.runner.game import play_game
+from blindplay.runner.game import open_engine
 from blindplay.runner.settings import Settings
-
-
-class Script:
-    """An agent that plays a list of actions, or the list that a function gives for its seed."""
-
-    def __init__(self, actions):
-        self.actions = actions
-
-    def play(self, session):
-        for action in self.actions(session.seed) if callable(self.actions) else self.actions:
-            session.act(action)
-        session.check()
+from blindplay.session.session import Session
 
 
 def scripted_run(path, actions, games, **settings):
-    """Play in this process. `actions` is a script, or a dictionary of them by game id."""
+    """`actions` is a list, a function from the seed to one, or a dictionary of either by game."""
     settings = Settings(games=games, **settings)
     sources = {game.game_id: game for game in find_games(games, settings.games_dir)}
     entries = plan_entries(list(sources), settings.seed, settings.passes)
     run = Run.create(path, RunInfo(settings=settings.model_dump(mode="json"), games=entries))
     for entry in entries:
-        agent = Script(actions[entry.game_id] if isinstance(actions, dict) else actions)
-        source, log = sources[entry.game_id], run.log(entry)
-        play_game(source, entry, log, settings, lambda agent=agent: agent, lambda: None)
+        script = actions[entry.game_id] if isinstance(actions, dict) else actions
+        engine = open_engine(sources[entry.game_id], entry, settings.disguise)
+        with Writer(run.log(entry)) as journal:
+            session = Session(engine, entry, journal, settings)
+            with suppress(Stop):
+                for action in script(entry.seed) if callable(script) else script:
+                    session.act(action)
+            journal.append(Ended(reason=session.stop_reason or "gave_up"))
     return run
 
 

@@ -64,9 +64,10 @@ def _gifs(run: Run, out: Path) -> None:
 
 
 def _dataset(run: Run, out: Path) -> None:
+    from blindplay.runner.settings import stored_settings
     from blindplay.training.dataset import write_dataset
 
     [path] = exports.destinations(out, ["dataset.jsonl"])
-    lines = write_dataset([run], path)
+    lines = write_dataset([run], path, weights=stored_settings(run.info.settings, None).rewards)
     say(path)
     tell(f"Conversations written: {lines:,}.")

@@ -10,6 +10,7 @@ from blindplay.evaluation import bootstrap
 from blindplay.evaluation.arms import Arm
 from blindplay.evaluation.bootstrap import Block, Interval
 from blindplay.journal.summary import Summary
+from blindplay.session.budget import Budget
 
 type Verdict = Literal["higher", "lower", "within noise"]
 # Each game's plays, as (seed, value).
@@ -24,7 +25,8 @@ MEASURES: dict[str, Callable[[Summary], float | None]] = {
 }
 # These say where and how fast a run was played, or are dealt with by the pairing.
 _INCIDENTAL = ("games", "games_dir", "passes", "api_key", "base_url", "replicas", "cluster")
-_CUT_SHORT = ("unfinished", "interrupted", "aborted", "error", "model_unavailable")
+# Any other stop reason is a fault, a pause or a budget that was not the game's own.
+_PLAYED_OUT = ("win", "gave_up", "closed", "end_of_recording", "restarted", *Budget.model_fields)
 
 
 @dataclass(frozen=True)
@@ -184,13 +186,9 @@ def _notes(arms: Sequence[Arm], games: list[str], standings: Sequence[Standing])
         plays = [play for play in arm.plays if play.game_id in games]
         if unopened := sum(not play.levels for play in plays):
             yield f"{arm.name}: {unopened} of {len(plays)} plays never began, and are left out."
-        if cut := sum(bool(play.levels) and _cut_short(play) for play in plays):
+        if cut := sum(bool(play.levels) and play.stop_reason not in _PLAYED_OUT for play in plays):
             yield f"{arm.name}: {cut} of {len(plays)} plays were cut short, and still count."
     yield from _settings_that_differ([arm for arm in arms if arm.settings is not None])
-
-
-def _cut_short(play: Summary) -> bool:
-    return play.stop_reason in _CUT_SHORT or play.stop_reason.startswith("run_")
 
 
 def _settings_that_differ(arms: Sequence[Arm]) -> Iterator[str]:

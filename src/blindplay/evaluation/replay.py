@@ -9,7 +9,7 @@ from blindplay.core.actions import Action
 from blindplay.core.errors import RunError
 from blindplay.core.steps import Observation, Response, advance, first_observation
 from blindplay.games.engine import Engine
-from blindplay.journal.game_events import Acted, Ended, Resumed, Started
+from blindplay.journal.game_events import Acted, Ended, Fate, Resumed, Started, Unanswered
 from blindplay.journal.log import Damaged, Event, GameLog
 from blindplay.journal.model_events import Replied
 from blindplay.journal.run import Entry
@@ -31,17 +31,22 @@ class Replay:
     """One game, played again. `summary` counts only what the engine has confirmed."""
 
     def __init__(
-        self, entry: Entry, open_engine: Callable[[], Engine], max_actions: int | None
+        self, entry: Entry, open_engine: Callable[[], Engine], max_actions: int | None, online: bool
     ) -> None:
         self.entry = entry
         self.summary = Summary(entry.game_id, entry.seed)
         self.fault: Fault | None = None
         self.resumes = 0
+        self.unseen = 0  # steps whose reply was lost, so that they have no frames to check
         self._open_engine = open_engine
         self._engine: Engine | None = None
         self._max_actions = max_actions
         self._obs: Observation | None = None
         self._ended = False
+        self._online = online
+        self._real: Response | None = None  # the engine's last word
+        self._fate: Fate | None = None  # of the next step, if its reply was lost
+        self._doubt = ""
 
     def follow(self, log: GameLog, *, live: bool) -> None:
         """Stop at the first fault. Only a `live` journal, still being written, may lack its end."""
@@ -52,8 +57,10 @@ class Replay:
             if not live:
                 self._check_whole()
         except (_Mismatch, Damaged, RunError, ValueError) as error:
-            self.fault = Fault(self.summary.actions + 1 if self._obs else 0, str(error))
-        self._engine = self._obs = None  # a sweep has thousands of games
+            self.fault = Fault(
+                self.summary.actions + 1 if self._obs else 0, f"{error}{self._doubt}"
+            )
+        self._engine = self._obs = self._real = None  # a sweep has thousands of games
 
     def _check(self, event: Event) -> None:
         match event:
@@ -63,6 +70,8 @@ class Replay:
                 self._check_step(event)
             case Replied() if event.actions_used > self.summary.actions:
                 raise _Mismatch(f"a step is missing: a reply came after {event.actions_used}")
+            case Unanswered() if self._online and event.fate != "not applied":
+                self._fate = event.fate
             case Resumed():
                 self._ended = False
                 self.resumes += 1
@@ -76,12 +85,14 @@ class Replay:
         _compare(event, self._engine.opening)
         known = self._engine.baselines
         real = (known.actions, known.source) if known else (None, None)
-        if (event.baselines, event.baseline_source) != real:
+        withheld = self._online and event.baselines is None  # the server keeps its own
+        if (event.baselines, event.baseline_source) != real and not withheld:
             raise _Mismatch(
                 f"the baselines are {event.baselines} ({event.baseline_source}) in the journal, "
                 f"and {real[0]} ({real[1]}) in the game"
             )
-        self._obs, self._ended = first_observation(self._engine.opening), False
+        self._real = self._engine.opening
+        self._obs, self._ended = first_observation(self._real), False
 
     def _check_step(self, event: Acted) -> None:
         if self._obs is None or self._engine is None or self._ended:
@@ -93,11 +104,29 @@ class Replay:
         action = Action(event.action)
         if reason := refusal(self._obs, action):
             raise _Mismatch(f"{action} would have been refused: {reason}")
-        response = self._engine.send(action)
-        _compare(event, response, f"after {action}, ")
-        step, self._obs = advance(self._obs, action, response)
+        fate, self._fate = self._fate, None
+        if fate != "refused":
+            self._real = self._engine.send(action)
+        assert self._real
+        if fate:
+            self._check_unseen(event, self._real, fate)
+            _, self._obs = advance(self._obs, action, event.response())
+            return
+        _compare(event, self._real, f"after {action}, ")
+        step, self._obs = advance(self._obs, action, self._real)
         if (event.effect == "none") != (step.effect == "none"):
             raise _Mismatch(f"the effect of {action} was not {event.effect!r}")
+
+    def _check_unseen(self, event: Acted, real: Response, fate: Fate) -> None:
+        """The journal holds a guess, which may fall short of the truth but not go beyond it."""
+        self.unseen += 1
+        if fate == "unknown" and not self._doubt:
+            step = self.summary.actions + 1
+            self._doubt = (
+                f" (a reply was lost at step {step}, whose action may not have been applied)"
+            )
+        if event.levels_completed > real.levels_completed or event.state == "won" != real.state:
+            raise _Mismatch(f"after {event.action}, the journal claims a level that was not won")
 
     def _check_end(self, reason: str) -> None:
         if reason == "win" and not (self._obs and self._obs.state == "won"):

@@ -28,6 +28,12 @@ class _Terms(BaseModel):
     max_actions: int | None = None
     agent: str | None = None
     model: str | None = None
+    online: bool = False
+    competition: bool = False
+
+    @property
+    def remote(self) -> bool:
+        return self.online or self.competition
 
 
 @dataclass(frozen=True)
@@ -49,8 +55,9 @@ def verify_run(run: Run, games_dir: Path | None, *, only_there: bool = False) ->
     live = _being_played(run)
     replays = []
     for entry in run.info.games:
-        opener = partial(_open, sources[entry.game_id], entry.seed, terms.disguise)
-        replays.append(Replay(entry, opener, terms.max_actions))
+        seed = 0 if terms.remote else entry.seed  # the server takes no seed
+        opener = partial(_open, sources[entry.game_id], seed, terms.disguise)
+        replays.append(Replay(entry, opener, terms.max_actions, terms.remote))
         replays[-1].follow(run.log(entry), live=live)
     problems = list(_listing_problems(run, terms)) + [
         f"{replay.entry.game_id} (games/{replay.entry.key}), step {fault.step}: {fault.text}"
@@ -80,6 +87,11 @@ def _find_sources(
             return folder if stored else None, dict(zip(names, found, strict=True))
         failures.append(f"{INFO_FILE} does not give every game's exact id")
     why = failures[0] if failures else "name their folder with --games-dir"
+    if terms.remote:
+        raise UserError(
+            f"{run.path} was played on the official API, so its evidence is the server's "
+            f"scorecard. It can be replayed only on a local copy of its games: {why}"
+        )
     raise UserError(f"cannot verify {run.path} without the source of its games: {why}")
 
 
@@ -134,7 +146,15 @@ def _caveats(
     if resumed := ", ".join(replay.entry.key for replay in replays if replay.resumes):
         yield "resumed", f"Resumed, so its files could be changed in the pause: {resumed}."
     public = any(replay.summary.baseline_source == "human" for replay in replays)
+    public |= terms.remote
     if public and terms.disguise is None and (external or terms.model):
         yield "undisguised", "No disguise: a model may know published games from its training."
+    if terms.remote:
+        yield "online", "Played on the official API: the server's scorecard is the official score."
+    if unseen := sum(replay.unseen for replay in replays):
+        yield (
+            "lost_replies",
+            f"Steps whose reply was lost, and so have no frames to check: {unseen}.",
+        )
     if live:
         yield "live", "The run is still being played: only its steps so far were checked."
