@@ -8,7 +8,7 @@ import pytest
 
 from blindplay.core.palette import PALETTE
 from blindplay.journal.game_events import Ended, Noted
-from blindplay.journal.model_events import Compacted, Prompted, Replied
+from blindplay.journal.model_events import Compacted, Prompted, Replied, ToolCall
 from blindplay.journal.workspace_events import Alerted, Called, GoalChanged, Mispredicted, Returned
 from blindplay.viewer.library import Library
 from blindplay.viewer.page import write_html
@@ -247,7 +247,8 @@ def test_markup_stays_text(visit, tmp_path, exported):
     text = "</script></style><img id=x src=x onerror='window.ran=1'><!-- $nonce &amp; \"'"
     events = [
         start(),
-        Replied(reasoning=text, text=text),
+        # The reply's text is also the summary, so it is shown once.
+        Replied(reasoning=text, text=text, calls=(ToolCall(id="c", code=text),)),
         Called(code=text),
         step(1, action=text),
         Mispredicted(detail=text),
@@ -266,7 +267,7 @@ def test_markup_stays_text(visit, tmp_path, exported):
     expect_step(page, 0)
     page.keyboard.press("ArrowRight")
     expect(page.locator(".turn pre")).to_have_text([text] * 4)
-    expect(page.locator(".turn .prose")).to_have_text([text] * 6)
+    expect(page.locator(".turn .prose")).to_have_text([text] * 7)
     expect(page.locator(".goals .prose")).to_have_text([text] * 2)
     expect(page.locator(".caption code")).to_have_text(text)
     expect(page.locator(".ending")).to_have_text(f"Stopped: {text}")

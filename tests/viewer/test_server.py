@@ -160,6 +160,17 @@ def test_recordings_are_shown_as_runs_are(tmp_path):
         Library(tmp_path / "torn.jsonl")
 
 
+@pytest.mark.req("VIEW-1")
+def test_a_run_without_baselines_is_scored_by_the_games_folder(tmp_path):
+    folder = tmp_path / "games/ab12/1"
+    folder.mkdir(parents=True)
+    (folder / "metadata.json").write_text('{"game_id": "ab12-1", "baseline_actions": [1, 2]}')
+    (folder / "ab12.py").touch()
+    run = new_run(tmp_path / "run", {"ab12-1": [start(None, None), step(1, solved=1)]})
+    assert Library(run.path).get("overview")["score"] is None
+    assert Library(run.path, tmp_path / "games").get("overview")["score"] == pytest.approx(100 / 3)
+
+
 @pytest.mark.req("VIEW-14")
 @pytest.mark.parametrize(
     ("settings", "total"),

@@ -121,9 +121,9 @@ class Index:
 
     def _parse(self, line: bytes) -> Event:
         event = parse_event(line)
-        if event.type == "start" and not event.baselines and self._game.known_baselines:
-            known = {"baselines": self._game.known_baselines, "baseline_source": "human"}
-            return event.model_copy(update=known)
+        if event.type == "start" and not event.baselines and (known := self._game.known_baselines):
+            update = {"baselines": known.actions, "baseline_source": known.source}
+            return event.model_copy(update=update)
         return event
 
     def _add(self, event: Event) -> None:

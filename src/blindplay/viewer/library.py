@@ -46,7 +46,7 @@ class Library:
                     return self._overview(time.monotonic() + patience)
                 case ["games", key, *rest]:
                     game = next((g for g in self._contents.games if g.entry.key == key), None)
-                    return game and self._of_game(game, rest)
+                    return self._of_game(game, rest) if game else None
         return None
 
     def paths(self) -> Iterator[str]:
@@ -121,7 +121,7 @@ class Library:
                 return asdict(terms) | {"total": weights and weights.total(terms)}
             case ["pictures", name]:
                 picture = game.picture(name)
-                return picture and picture.read_bytes()
+                return picture.read_bytes() if picture else None
             case ["steps" | "turns" as kind, number] if number.isdecimal() and len(number) < 10:
                 if int(number) >= documents.page_counts(index)[kind]:
                     return None

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from blindplay.core.errors import UserError
 from blindplay.evaluation.plays import Play, find_sources, load_plays
+from blindplay.games.engine import Baselines
 from blindplay.journal.log import GameLog
 from blindplay.journal.run import INFO_FILE, Entry, Run, RunInfo
 
@@ -22,7 +23,7 @@ class Game:
     entry: Entry
     detail: str  # what tells it from other plays of the same game
     open_journal: Callable[[], BinaryIO]
-    known_baselines: tuple[int, ...] | None = None  # from the games folder
+    known_baselines: Baselines | None = None  # from the games folder
     folder: Path | None = None
 
     def picture(self, name: str) -> Path | None:
@@ -93,11 +94,11 @@ def _recorded(play: Play, place: int) -> Game:
     def journal() -> bytes:
         return b"".join(event.model_dump_json().encode() + b"\n" for event in play.events())
 
-    entry = Entry.numbered(place, play.entry.game_id, seed=0)
+    entry = Entry.numbered(place, play.entry.game_id, seed=play.entry.seed)
     return Game(entry, play.path.name, lambda: io.BytesIO(journal()))
 
 
-def _run_contents(root: Path, baselines: dict[str, tuple[int, ...] | None]) -> Contents:
+def _run_contents(root: Path, baselines: dict[str, Baselines | None]) -> Contents:
     def game(entry: Entry, detail: str) -> Game:
         log = GameLog(root / "games" / entry.key)
         return Game(entry, detail, partial(_open, log.path), baselines.get(entry.key), log.folder)

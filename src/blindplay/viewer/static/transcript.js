@@ -203,7 +203,9 @@ const promptTitle = ({ role, purpose }) =>
 const BLOCKS = {
   reply: (reply, events) => [
     prose("Reasoning", reply.reasoning),
-    prose(REPLY_TITLES[reply.purpose], reply.text),
+    // A summary that was used is shown once, with its compaction.
+    !events.some(({ summary }) => summary === reply.text.trim()) &&
+      prose(REPLY_TITLES[reply.purpose], reply.text),
     reply.cut_off && callout("note", "The reply was cut off at the output cap"),
     reply.calls
       .filter(({ code }) => !events.some((event) => event.type === "call" && event.code === code))
