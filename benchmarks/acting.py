@@ -1,7 +1,8 @@
 """What the harness adds to an action: `python -m benchmarks.acting`.
 
-The recorded runs are played twice, run by run: on the bare toolkit, and through `act` in the
-sandbox, one call for each recorded turn, with the journal, the timer bar, alerts and the report.
+The recorded runs are played, run by run, on the bare toolkit and through `act` in the sandbox,
+with the journal, the timer bar, alerts and reports: in batches as long as `act` plays, and then
+with one call for each recorded turn, of under three actions on average.
 Then one long game shows whether a step grows dearer as the history grows.
 """
 
@@ -27,6 +28,11 @@ from blindplay.session.session import Session
 from blindplay.workspace.settings import WorkspaceSettings
 from blindplay.workspace.workspace import Workspace
 
+WAYS = {
+    "in long batches": {"by_turn": False, "pictures": True},
+    "a call a turn, pictures off": {"by_turn": True, "pictures": False},
+    "a call a turn, with its picture": {"by_turn": True, "pictures": True},
+}
 WANDER = """
 import random
 def wander(n):
@@ -64,8 +70,8 @@ def workspace_on(engine: Engine, pictures: bool = True) -> Iterator[tuple[Worksp
             yield workspace, session
 
 
-def through_the_workspace(run: RecordedRun, pictures: bool) -> float:
-    turns = groupby(zip(run.turns, run.actions, strict=True), key=lambda pair: pair[0])
+def through_the_workspace(run: RecordedRun, by_turn: bool, pictures: bool) -> float:
+    turns = groupby(zip(run.turns, run.actions, strict=True), key=lambda pair: by_turn and pair[0])
     batches = [[str(action) for _, action in pairs] for _, pairs in turns]
     with workspace_on(run.open(), pictures) as (workspace, session):
         began = time.perf_counter()
@@ -115,14 +121,15 @@ def main() -> None:
         environments_dir=str(games_dir()),
         logger=logging.getLogger("toolkit"),
     )
-    bare = pictured = plain = 0.0
+    bare, seconds = 0.0, dict.fromkeys(WAYS, 0.0)
+    through_the_workspace(runs[0], by_turn=True, pictures=True)  # libraries load on first use
     for run in runs:
         bare += on_the_toolkit(arcade, run)
-        pictured += through_the_workspace(run, pictures=True)
-        plain += through_the_workspace(run, pictures=False)
+        for name, way in WAYS.items():
+            seconds[name] += through_the_workspace(run, **way)
     print(f"{sum(len(run.actions) for run in runs):,} actions; the bare toolkit took {bare:.1f} s")
-    print(f"through act, with a picture each turn: {pictured / bare:.2f} times that")
-    print(f"through act, with pictures off: {plain / bare:.2f} times that")
+    for name in WAYS:
+        print(f"{name}: {seconds[name] / bare:.2f} times that")
     print(f"a step at 10,000 actions costs {growth():.2f} times one at 1,000")
 
 

@@ -62,6 +62,16 @@ def test_lamps_that_switch_do_not_move():
 
 
 @pytest.mark.req("SEE-7")
+def test_an_icon_that_lights_up_is_not_taken_for_its_like_that_moved():
+    before = board(("VV VV", 2, 30), ("VV VV", 40, 30))
+    after = board(("WW WW", 2, 30), ("VV VV", 46, 30))
+    assert str(diff(before, after)).splitlines() == [
+        "2x2 V at (40,30) moved down 6 to (46,30)",
+        "2x2 V at (2,30) recoloured to W",
+    ]
+
+
+@pytest.mark.req("SEE-7")
 def test_a_partly_hidden_move_says_so():
     slab, post = np.full((5, 8), 9, np.int8), ("R", 22, 22)
     found = diff(board((slab, 10, 20), post), board((slab, 20, 20), post))

@@ -7,7 +7,7 @@ from benchmarks.recorded import recorded_runs
 from benchmarks.reports import MEDIAN_TARGET, P99_TARGET, Costs, reports
 from blindplay.core.palette import DIGITS, LETTERS
 from blindplay.core.steps import Observation
-from blindplay.perception.text import text
+from blindplay.perception.text import short_text
 from blindplay.workspace.report import Reporter
 from tests.support.boards import board, step_through, world
 
@@ -22,6 +22,9 @@ class KnownBar:
 
     def actions_left(self, grid):
         return self.left
+
+    def is_running_out(self, grid):
+        return self.left == 1
 
 
 def at(col, *things):
@@ -101,6 +104,24 @@ def test_any_batch_on_any_board_is_short(grain):
     assert len(report) < 1000
 
 
+@pytest.mark.req("REP-9")
+def test_first_tries_are_told_one_by_one_and_later_ones_summed():
+    def there_and_back(first):
+        moves = [(at(0), at(2), "right"), (at(2), at(2), "up"), (at(2), at(0), "left")]
+        return [
+            step_through(before, after, action=action, index=index)
+            for index, (before, after, action) in enumerate(moves, first)
+        ]
+
+    game = Game()
+    assert game.turn(*there_and_back(0)).splitlines()[1:-1] == [
+        "- right: 2x2 B at (10,0) moved right 2 to (10,2)",
+        "- up: no effect on the board",
+        "- left: 2x2 B at (10,2) moved left 2 to (10,0)",
+    ]
+    assert "ended as it began" in game.turn(*there_and_back(3))
+
+
 @pytest.mark.req("REP-3")
 def test_animations_are_flagged_only():
     game, flash = Game(), step_through(at(0), board(floor="R"), at(0))
@@ -142,9 +163,16 @@ def test_a_won_level_shows_the_win_and_the_next_board():
         "Level 1 won by up (history[0]):",
         "- 2x2 B at (10,0) moved right 2 to (10,2)",
         "- 1x1 G at (10,2) is covered or gone",
-        "Before going on, state briefly the rules and the goal that you learned.",
+        "State briefly the rules that you learned.",
         "New on level 2: colour R; 1x3 R at (5,5).",
         "Level 2 of 3, 1 action used.",
+        "      0000000000111111111122222222223333333333444444444455555555556666",
+        "      0123456789012345678901234567890123456789012345678901234567890123",
+        "  0-4 K...",
+        "    5 KKKKKRRRK...",
+        "  6-9 K...",
+        "10-11 BBK...",
+        "12-63 K...",
     ]
     assert game.picture.width == 2 * 544
 
@@ -180,12 +208,12 @@ def test_a_picture_comes_when_the_board_changed():
 
 
 @pytest.mark.req("REP-7", "SEE-11")
-def test_without_pictures_each_level_is_printed():
+def test_boards_and_reports_in_digits_without_pictures():
     game, step = Game(pictures=False, symbols=DIGITS), winning_step()
-    assert text(at(0), symbols=DIGITS) in game.opening
+    assert short_text(at(0), DIGITS) in game.opening
     assert "5 black, 9 blue" in game.opening
     report = game.turn(step, level=2)
-    assert text(step.next_level, symbols=DIGITS) in report
+    assert short_text(step.next_level, DIGITS) in report
     assert "colour 8; 1x3 8 at (5,5)" in report
     assert game.picture is None
 

@@ -37,6 +37,9 @@ def open_game(
     answer = shell_client.send(run.path, {"op": "open"})
     path = shlex.quote(str(run.path))
     say(f"{answer['brief']}\n")
-    say(f"Send code with `blindplay run {path} <<'EOF'`; when done, `blindplay close {path}`.")
+    say(
+        f"Send code with `blindplay run {path} <<'EOF'`; `blindplay close {path}` gives up early. "
+        "Pictures are files, which show nothing that the text lacks: open one only at need."
+    )
     say(f"{answer['tool_description']}\n")
     say_reply(answer)

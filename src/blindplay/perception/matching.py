@@ -103,6 +103,8 @@ class Matching:
         unbalanced = {colour for (colour, _), surplus in balance.items() if surplus}
         leads = [piece for piece in self.old if piece.kind in arrivals]
         # The rarest go first: what they pass over then no longer looks like a move of its own.
+        # Of like pieces, one that left a gap has moved, rather than one that changed colour.
+        leads.sort(key=lambda piece: piece.cells in self.swapped)
         leads.sort(key=lambda piece: (self.before.count(piece.colour) // piece.size, -piece.size))
         for piece in leads:
             ends = [end for end in arrivals[piece.kind] if not end.cells & self.entered]

@@ -14,13 +14,14 @@ from blindplay.perception.grids import counted, some
 from blindplay.perception.novelty import Seen
 from blindplay.perception.pictures import picture
 from blindplay.perception.scroll import scroll
-from blindplay.perception.text import text
+from blindplay.perception.text import short_text
 from blindplay.perception.timer import TimerBar
 
 DIFF_LINES = 6
 NAMED_ACTIONS = 8
 NAMED_STEPS = 5
 LARGE_CHANGE = 512  # cells
+PROBE_STEPS, PROBE_LINES = 5, 3
 
 
 class Reporter:
@@ -34,6 +35,8 @@ class Reporter:
         self._level_news: str | None = None  # what the latest level's first board brought
         self._legal: set[str] = set()  # as last told
         self._trace_offered = False
+        self._tried: set[object] = set()  # the actions, and for clicks each level's colours
+        self._last_first_try = -1  # a step's index
 
     def opening(self, obs: Observation) -> str:
         self._enter(obs.level, obs.grid)
@@ -44,17 +47,21 @@ class Reporter:
         self._legal = set()
         lines = [self._status(obs), f"Colours, commonest first: {legend}."]
         lines.append("Reports give sizes as rows x cols, and a thing's place as its top left cell.")
-        if self._pictures:
-            lines.append("text(crop=(top, left, bottom, right)) prints exact cells.")
-        else:
-            lines += self._board(obs.grid)
-            lines.append("text(crop=(top, left, bottom, right)) prints part; objects() lists it.")
-        return "\n".join(lines)
+        lines.append(
+            "Each level's board is printed once. Column numbers read downwards, equal rows share "
+            "a line, and ... continues a colour to the right edge."
+        )
+        return "\n".join([*lines, short_text(obs.grid, self._symbols)])
 
     def observe(self, step: Step) -> None:
         """Follow the game from level to level. All else waits until a report is wanted."""
         if step.level != self._level:
             self._enter(step.level, step.before)
+        clicked = step.action.position
+        attempt = (step.level, step.before[clicked]) if clicked else step.action
+        if attempt not in self._tried:
+            self._tried.add(attempt)
+            self._last_first_try = step.index
         if step.next_level is not None:
             self._in_game.learn_board(step.after, self._timer.mask)
             self._enter(step.level + 1, step.next_level)
@@ -81,9 +88,13 @@ class Reporter:
         if ends:
             lines += self._endings([steps[i] for i in ends], obs)
         if stretch := steps[ends[-1] + 1 :] if ends else steps:
-            lines += self._stretch(stretch, "Since then" if ends else "In all" if steps[1:] else "")
+            lead = "Since then" if ends else "In all" if steps[1:] else ""
+            is_probe = self._is_probe(stretch)
+            lines += self._one_by_one(stretch) if is_probe else self._stretch(stretch, lead)
         lines += self._animations(steps)
         lines.append(self._status(obs))
+        if any(step.outcome == "level" for step in steps) and obs.state != "won":
+            lines.append(short_text(obs.grid, self._symbols))
         return "\n".join(lines)
 
     def picture(self, steps: Sequence[Step], obs: Observation) -> Image.Image | None:
@@ -116,8 +127,7 @@ class Reporter:
         return lines
 
     def _death(self, step: Step) -> list[str]:
-        left = self._timer.actions_left(step.before)
-        timer = " as the timer ran out" if left is not None and left <= 1 else ""
+        timer = " as the timer ran out" if self._timer.is_running_out(step.before) else ""
         return self._deed(f"Died on {step.action}{timer}", step)
 
     def _win(self, wins: Sequence[Step], obs: Observation) -> list[str]:
@@ -125,12 +135,10 @@ class Reporter:
         levels = f"Levels {wins[0].level}-{step.level}" if wins[1:] else f"Level {step.level}"
         lines = self._deed(f"{levels} won by {step.action}", step)
         if step.next_level is not None:
-            lines.append("Before going on, state briefly the rules and the goal that you learned.")
+            lines.append("State briefly the rules that you learned.")
             lines.append(
                 f"New on level {step.level + 1}: {self._level_news or 'no colour or shape'}."
             )
-            if not self._pictures:
-                lines += self._board(step.next_level)
         return lines
 
     def _deed(self, what: str, step: Step) -> list[str]:
@@ -138,6 +146,24 @@ class Reporter:
         found = self._diff(step.before, step.after)
         heading = f"{what} (history[{step.index}])"
         return [f"{heading}:", *_bullets(found)] if found else [f"{heading}."]
+
+    def _is_probe(self, steps: Sequence[Step]) -> bool:
+        """A few different actions, some tried for the first time: their sum would teach little."""
+        return (
+            len(steps) <= PROBE_STEPS
+            and len({step.action for step in steps}) > 1
+            and steps[0].index <= self._last_first_try
+        )
+
+    def _one_by_one(self, steps: Sequence[Step]) -> list[str]:
+        lines = []
+        for step in steps:
+            found = self._diff(step.before, step.after)
+            words = "; ".join(found.lines(PROBE_LINES)) if found else "no effect on the board"
+            lines.append(f"- {step.action}: {words}")
+            if found and (news := self._news(step.after, found)):
+                lines.append(f"  New in this level: {news}.")
+        return lines
 
     def _stretch(self, steps: Sequence[Step], lead: str) -> list[str]:
         """Steps within one life: their net change, and those that did nothing."""
@@ -194,10 +220,6 @@ class Reporter:
         if news := self._in_level.learn_change(grid, self._timer.mask, found):
             self._in_game.learn_change(grid, self._timer.mask, found)
         return news
-
-    def _board(self, grid: Grid) -> list[str]:
-        key = "The board (column numbers read downwards; equal rows share a line):"
-        return [key, text(grid, symbols=self._symbols)]
 
     def _name(self, colour: int) -> str:
         number = f"={colour}" if self._symbols == LETTERS or colour > 9 else ""

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -153,7 +153,8 @@ class Workspace:
             turn.alerts.append(alert)
         if not turn.alerts:
             return []
-        alert = max(reversed(turn.alerts), key=lambda alert: alert.stage)
+        # The latest evidence, as firmly as the firmest alert of the turn.
+        alert = replace(turn.alerts[-1], stage=max(alert.stage for alert in turn.alerts))
         text = alert.render(self._host.ledger.ruled_out)
         self._session.record(Alerted(kind=alert.kind, stage=alert.stage, text=text))
         return [text]

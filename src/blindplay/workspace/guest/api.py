@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from blindplay.core.actions import click
-from blindplay.workspace.guest.acting import Actor
+from blindplay.workspace.guest.acting import Actor, Played
 from blindplay.workspace.guest.goals import Goals
 from blindplay.workspace.guest.inventory import inventory
 from blindplay.workspace.guest.mirror import Call, Mirror, publish
@@ -26,6 +26,11 @@ class Api:
 
     def before_call(self) -> None:
         self._game.refresh()
+
+    def display(self, value: object) -> None:
+        """Print a call's last expression, unless the report is about to say the same."""
+        if value is not None and not isinstance(value, Played):
+            print(repr(value))
 
     def after_call(self) -> None:
         # A variable called `obs` would go stale unnoticed, which costs actions.

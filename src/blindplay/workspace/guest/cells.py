@@ -88,8 +88,7 @@ class Cells:
             self._playing = True
             try:
                 exec(statements, self._api.namespace)
-                if (value := eval(expression, self._api.namespace)) is not None:
-                    print(repr(value))
+                self._api.display(eval(expression, self._api.namespace))
             finally:
                 self._playing = False
                 signal.alarm(0)

@@ -83,9 +83,10 @@ class GuestProcess:
                 found.append(descriptor.stat())
         return found
 
-    def _listed(self, folder: str) -> list[Path]:
+    def _listed(self, folder: str) -> list[os.DirEntry[str]]:
         try:
-            return list(Path(f"/proc/{self.line.sender}", folder).iterdir())
+            with os.scandir(f"/proc/{self.line.sender}/{folder}") as entries:
+                return list(entries)
         except OSError:
             return []
 
