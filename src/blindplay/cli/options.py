@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-_NOT_SETTINGS = ("config", "game", "json", "out", "run")
+_NOT_SETTINGS = ("config", "game", "json", "out", "close", "run")
 
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="The run's folder.")]
 GamesDir = Annotated[
@@ -33,6 +33,17 @@ Seed = Annotated[int | None, Option(metavar="N", help="Seeds games and agents. D
 Disguise = Annotated[int | None, Option(metavar="SEED", help="Recolour and turn every game.")]
 MaxActions = Annotated[int | None, Option(metavar="N", help="For each game. Default: 2000.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Play on this Dask cluster.")]
+Online = Annotated[bool | None, Option("--online", help="Play on the official API.")]
+Competition = Annotated[
+    bool | None, Option("--competition", help="Play on the official API, in competition mode.")
+]
+ApiUrl = Annotated[
+    str | None, Option(metavar="URL", help="Default: ARC_BASE_URL, or else the hosted API.")
+]
+Tags = Annotated[str | None, Option(metavar="A,B", help="For the official scorecard.")]
+Fallback = Annotated[
+    bool | None, Option("--fallback", help="The explorer takes over a game whose model fails.")
+]
 RunSeconds = Annotated[float | None, Option(metavar="S", help="For the whole run.")]
 RunTokens = Annotated[int | None, Option(metavar="N", help="For the whole run.")]
 RunCost = Annotated[float | None, Option(metavar="USD", help="For the whole run.")]

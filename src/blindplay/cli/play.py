@@ -1,23 +1,40 @@
 """`blindplay play` and `blindplay resume`."""
 
-from typing import Annotated
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Self
 
 from typer import Argument, Exit, Option
 
 from blindplay.cli import options
-from blindplay.cli.results import as_json, live_progress, say_results
+from blindplay.cli.results import as_json, live_progress, say_results, say_scorecard, scorecard_json
 from blindplay.cli.terminal import say, say_json, tell
+from blindplay.core.errors import RunError, UserError
 from blindplay.journal.run import Run, check_unused, fresh_path
 from blindplay.journal.summary import Summary, summarise_run
 from blindplay.runner import play as runner
 from blindplay.runner.agents import check_agent
 from blindplay.runner.game import FAILURES, RESUMABLE
+from blindplay.runner.online.record import CardRecord
 from blindplay.runner.settings import load_arms, stored_settings
 
 _ATTACH_A_MODEL = (
     "No model played. To attach one, add --model NAME --base-url http://localhost:8000/v1, "
     "or --model openai:NAME or anthropic:NAME."
 )
+
+
+@dataclass(frozen=True)
+class _Result:
+    games: list[Summary]
+    card: CardRecord | None
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        return cls(summarise_run(run), CardRecord.load(run.path))
+
+    def as_json(self) -> dict[str, Any]:
+        official = {"scorecard": scorecard_json(self.card)} if self.card else {}
+        return as_json(self.games) | official
 
 
 def play(
@@ -47,12 +64,19 @@ def play(
     concurrency: Annotated[int | None, Option(metavar="N", help="Games open at once.")] = None,
     max_requests: Annotated[int | None, Option(metavar="N", help="In flight a server.")] = None,
     cluster: options.Cluster = None,
+    fallback: options.Fallback = None,
+    online: options.Online = None,
+    competition: options.Competition = None,
+    api_url: options.ApiUrl = None,
+    tags: options.Tags = None,
     config: options.Config = None,
     out: options.Out = None,
     json: options.Json = False,
 ) -> None:
     """Play games: those of --games-dir, or else the practice games."""
     arms = load_arms(config, **options.settings_among(locals()))
+    if (api_url or tags) and not any(settings.remote for settings in arms.values()):
+        raise UserError("--api-url and --tags are for the official API: add --online")
     out = out or fresh_path()
     check_unused(out)
     for settings in arms.values():
@@ -60,17 +84,17 @@ def play(
     results = {}
     for arm, settings in arms.items():
         with live_progress() as progress:
-            run = runner.start(settings, out / arm, progress)
-        results[arm] = summaries = summarise_run(run)
-        _report(run, summaries, json, heading=arm)
+            run = runner.start(settings, out / arm, progress, tell)
+        results[arm] = result = _Result.of(run)
+        _report(run, result, json, heading=arm)
         if not settings.name and not settings.agent:
             tell(_ATTACH_A_MODEL)
-        if any(game.stop_reason == "interrupted" for game in summaries):
+        if any(game.stop_reason == "interrupted" for game in result.games):
             break
     if json:
-        by_arm = {arm: as_json(summaries) for arm, summaries in results.items()}
+        by_arm = {arm: result.as_json() for arm, result in results.items()}
         say_json(by_arm.get("") or {"arms": by_arm})
-    _exit([game for summaries in results.values() for game in summaries])
+    _exit(list(results.values()))
 
 
 def resume(
@@ -81,6 +105,8 @@ def resume(
     run_tokens: options.RunTokens = None,
     run_cost: options.RunCost = None,
     cluster: options.Cluster = None,
+    api_url: options.ApiUrl = None,
+    close: Annotated[bool, Option("--close", help="Only close an online run's scorecard.")] = False,
     config: options.Config = None,
     json: options.Json = False,
 ) -> None:
@@ -88,28 +114,43 @@ def resume(
     flags = options.settings_among(locals())
     stored = Run.open(run)
     settings = stored_settings(stored.info.settings, config, **flags)
-    with live_progress() as progress:
-        runner.resume(stored, settings, progress)
-    summaries = summarise_run(stored)
-    _report(stored, summaries, json)
+    if close:
+        runner.close_scorecard(stored, settings)
+    else:
+        with live_progress() as progress:
+            runner.resume(stored, settings, progress, tell)
+    result = _Result.of(stored)
+    _report(stored, result, json)
     if json:
-        say_json(as_json(summaries))
-    _exit(summaries)
+        say_json(result.as_json())
+    _exit([replace(result, games=[]) if close else result])
 
 
-def _report(run: Run, summaries: list[Summary], json: bool, heading: str = "") -> None:
+def _report(run: Run, result: _Result, json: bool, heading: str = "") -> None:
     if not json:
         if heading:
             say(f"\n{heading}")
-        say_results(summaries)
+        say_results(result.games)
+        if result.card:
+            say_scorecard(result.card)
     if run.info.sandbox == "none":
         tell("This run had no sandbox, and is labelled so.")
     tell(f"Watch it with: blindplay view {run.path}")
-    if any(game.stop_reason in RESUMABLE for game in summaries):
+    if result.card:
+        if not result.card.closed:
+            tell(
+                "The scorecard is open until it has been idle for 15 minutes. "
+                f"Play on with: blindplay resume {run.path}, or add --close to close it."
+            )
+    elif any(game.stop_reason in RESUMABLE for game in result.games):
         tell(f"Play on with: blindplay resume {run.path}")
 
 
-def _exit(summaries: list[Summary]) -> None:
+def _exit(results: list[_Result]) -> None:
+    summaries = [game for result in results for game in result.games]
+    for card in (result.card for result in results):
+        if card and card.problem:
+            raise RunError(f"scorecard {card.card_id}: {card.problem}. The local result is kept")
     failed = [game for game in summaries if game.stop_reason in FAILURES]
     if failed:
         tell(f"blindplay: {failed[0].game_id} failed: {failed[0].detail}")

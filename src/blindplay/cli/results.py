@@ -4,13 +4,16 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console, Group
 from rich.live import Live
 
 from blindplay.cli.terminal import say, say_table, table, tell
 from blindplay.journal.summary import Summary, mean_score
+
+if TYPE_CHECKING:
+    from blindplay.runner.online.record import CardRecord
 
 _HEADINGS = ("game", ">score", ">levels", ">actions", ">tokens", "stopped", "note")
 _LIVE_ROWS = 16
@@ -28,6 +31,22 @@ def say_results(summaries: Sequence[Summary]) -> None:
         say(f"{unscored} of {len(summaries)} games have no score, and are left out of the mean.")
     if any(game.baseline_source == "solver" for game in summaries):
         say("Practice games are scored against a solver's shortest plans, not against humans.")
+
+
+def scorecard_json(card: "CardRecord") -> dict[str, Any]:
+    games = card.scores.environments if card.scores else ()
+    return card.model_dump(include={"card_id", "closed", "problem"}) | {
+        "score": card.scores and card.scores.score,
+        "games": [{"game_id": game.id, "score": game.score} for game in games],
+    }
+
+
+def say_scorecard(card: "CardRecord") -> None:
+    if card.scores and card.scores.environments:
+        rows = ((game.id, _percent(game.score)) for game in card.scores.environments)
+        say_table(("game", ">official score"), sorted(rows))
+    score = f"Official score {_percent(card.scores.score)}" if card.scores else "No official score"
+    say(f"{score}, on the {'closed' if card.closed else 'open'} scorecard {card.card_id}.")
 
 
 @contextmanager

@@ -51,6 +51,10 @@ def make_agent(settings: Settings, model: Model | None, run: Path) -> Agent:
     return InductiveAgent(model, settings, workspace)
 
 
+def make_fallback() -> Agent:
+    return _agent_class("explorer")()
+
+
 def hidden_folders(settings: Settings, run: Path) -> list[Path]:
     """What a player must never read, wherever it lies."""
     return [run, *filter(None, [settings.games_dir])]

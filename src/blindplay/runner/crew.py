@@ -3,15 +3,25 @@
 from collections.abc import Sequence
 from contextlib import closing, nullcontext
 from functools import partial
+from typing import TYPE_CHECKING
 
+from blindplay.core.errors import UserError
+from blindplay.games.engine import Engine
+from blindplay.games.remote import ApiFailure
+from blindplay.journal.game_events import Ended, Noted
+from blindplay.journal.log import WriteFailed, Writer
 from blindplay.journal.run import Entry, Run
 from blindplay.journal.summary import summarise
-from blindplay.llm.model import Model
-from blindplay.runner.agents import make_agent, uses_model
-from blindplay.runner.game import RESUMABLE, play_game, run_sources
+from blindplay.llm.model import Model, ModelUnavailable, Rejected
+from blindplay.runner.agents import make_agent, make_fallback, uses_model
+from blindplay.runner.game import RESUMABLE, open_engine, play_game, play_out, run_sources
 from blindplay.runner.halt import Halt
-from blindplay.runner.scheduler import Scheduler
+from blindplay.runner.scheduler import Scheduler, Ticket
 from blindplay.runner.settings import Settings
+from blindplay.session.session import Session
+
+if TYPE_CHECKING:  # worker processes do without the HTTP client
+    from blindplay.runner.online.scorecard import Scorecard
 
 
 def connect_models(settings: Settings) -> list[Model]:
@@ -23,11 +33,19 @@ def connect_models(settings: Settings) -> list[Model]:
 
 
 class Crew:
-    def __init__(self, run: Run, settings: Settings, models: Sequence[Model], halt: Halt) -> None:
+    def __init__(
+        self,
+        run: Run,
+        settings: Settings,
+        models: Sequence[Model],
+        halt: Halt,
+        card: "Scorecard | None" = None,
+    ) -> None:
         self._run = run
         self._settings = settings
         self._halt = halt
-        self._sources = run_sources(run, settings.games_dir)
+        self._card = card
+        self._sources = {} if card else run_sources(run, settings.games_dir)
         self._scheduler = (
             Scheduler(models, settings.max_requests, settings.cached_games) if models else None
         )
@@ -41,8 +59,31 @@ class Crew:
             return  # a cluster runs a finished task again if its worker is lost
         if self._scheduler:
             ticket = self._scheduler.ticket(spent.tokens - spent.cached_tokens)
-        new_agent = partial(make_agent, self._settings, ticket, self._run.path)
+        open_game, play = partial(self._open, entry), partial(self._play, entry, ticket)
         with closing(ticket) if ticket else nullcontext():
-            play_game(
-                self._sources[entry.game_id], entry, log, self._settings, new_agent, self._halt
-            )
+            play_game(entry, log, self._settings, open_game, play, self._halt)
+
+    def _open(self, entry: Entry, journal: Writer) -> Engine:
+        if self._card:
+            return self._card.engine(entry, journal, self._halt)
+        return open_engine(self._sources[entry.game_id], entry, self._settings.disguise)
+
+    def _play(self, entry: Entry, ticket: Ticket | None, session: Session) -> Ended:
+        new_agent = partial(make_agent, self._settings, ticket, self._run.path)
+        with self._card.idle.watching(entry.key, session, ticket) if self._card else nullcontext():
+            try:
+                return Ended(reason=play_out(session, new_agent))
+            except Exception as error:
+                if not (ticket and self._settings.fallback and self._is_the_players(error)):
+                    raise
+                detail = f"the explorer took over after {session.spent.actions} actions: {error}"
+            ticket.close()
+            session.record(Noted(text=detail))
+            session.catch_up()
+            return Ended(reason=play_out(session, make_fallback), detail=detail)
+
+    def _is_the_players(self, error: Exception) -> bool:
+        """Whether another player could go on. A local game's own failure can take any form."""
+        if self._card:
+            return not isinstance(error, ApiFailure | WriteFailed)
+        return isinstance(error, ModelUnavailable | Rejected | UserError)

@@ -10,19 +10,22 @@ from blindplay.core.errors import Refused, RunError, Stop, UserError
 from blindplay.games.catalogue import GameSource, find_games
 from blindplay.games.disguise import disguised
 from blindplay.games.engine import Engine
+from blindplay.games.remote import ApiFailure
 from blindplay.journal.game_events import Ended, Noted
 from blindplay.journal.log import GameLog, WriteFailed, Writer
 from blindplay.journal.run import Entry, Run
 from blindplay.llm.model import ModelUnavailable
-from blindplay.runner.settings import Settings
+from blindplay.session.budget import Budget
 from blindplay.session.session import Diverged, Session
 
-FAILURES = ("error", "model_unavailable")
+RUN_BUDGETS = ("run_seconds", "run_tokens", "run_cost")
+# A game that stopped for one of these was cut short by something that may pass.
+PAUSES = ("unfinished", "interrupted", "aborted", "idle", "model_unavailable", "api_unavailable")
 # A game that stopped for one of these has more to play.
-RESUMABLE = (
-    *FAILURES,
-    *("unfinished", "interrupted", "aborted", "idle"),
-    *("run_seconds", "run_tokens", "run_cost"),
+RESUMABLE = (*PAUSES, *RUN_BUDGETS, "error")
+FAILURES = (
+    *("error", "model_unavailable", "api_unavailable"),
+    *("lost_reply", "reset_failed", "scorecard_closed"),
 )
 
 
@@ -38,24 +41,26 @@ def open_engine(source: GameSource, entry: Entry, disguise: int | None) -> Engin
 
 
 def play_game(
-    source: GameSource,
     entry: Entry,
     log: GameLog,
-    settings: Settings,
-    new_agent: Callable[[], Agent],
+    budget: Budget,
+    open_game: Callable[[Writer], Engine],
+    play: Callable[[Session], Ended],
     halted: Callable[[], str | None],
 ) -> None:
     """Always ends the journal with a stop reason. Raises only what must stop the whole run."""
     with Writer(log) as journal:
         try:
-            engine = open_engine(source, entry, settings.disguise)
-            session = Session(engine, entry, journal, settings, halted)
-            journal.append(Ended(reason=_play(session, new_agent)))
+            journal.append(play(Session(open_game(journal), entry, journal, budget, halted)))
         except WriteFailed:
             raise
         except UserError as error:
             journal.append(Ended(reason="error", detail=str(error)))
             raise
+        except Stop as stop:  # while the game was waiting to be opened
+            journal.append(Ended(reason=stop.reason))
+        except ApiFailure as error:
+            journal.append(Ended(reason=error.reason, detail=str(error)))
         except ModelUnavailable as error:
             journal.append(Ended(reason="model_unavailable", detail=str(error)))
         except (RunError, Refused) as error:
@@ -65,7 +70,8 @@ def play_game(
             journal.append(Ended(reason="error", detail=repr(error)))
 
 
-def _play(session: Session, new_agent: Callable[[], Agent]) -> str:
+def play_out(session: Session, new_agent: Callable[[], Agent]) -> str:
+    """Let an agent play to the end, and return the stop reason."""
     try:
         with suppress(Diverged):
             new_agent().play(session)

@@ -4,7 +4,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
@@ -16,22 +16,33 @@ from blindplay.journal.summary import Summary, summarise_run
 from blindplay.llm.model import Model
 from blindplay.runner import cluster, pools
 from blindplay.runner.agents import check_agent, runs_code
-from blindplay.runner.crew import connect_models
-from blindplay.runner.game import RESUMABLE, run_sources
+from blindplay.runner.crew import Crew, connect_models
+from blindplay.runner.game import PAUSES, RESUMABLE, RUN_BUDGETS, run_sources
 from blindplay.runner.halt import Halt
+from blindplay.runner.online.record import CardRecord
+from blindplay.runner.online.scorecard import Scorecard
 from blindplay.runner.settings import Settings
 from blindplay.workspace import sandbox
 
 type Progress = Callable[[Sequence[Summary]], None]
+type Warn = Callable[[str], None]
 
 _POLL = 0.1  # seconds
 
 
-def start(settings: Settings, out: Path, progress: Progress = lambda _: None) -> Run:
+def _ignore(_: object) -> None:
+    pass
+
+
+def start(settings: Settings, out: Path, progress: Progress = _ignore, warn: Warn = _ignore) -> Run:
     """Play a new run. Whatever can be checked is checked before its folder is made."""
     began = time.monotonic()
     check_agent(settings)
-    games = find_games(settings.games, settings.games_dir)
+    card = Scorecard(settings, warn) if settings.remote else None
+    if card:
+        games = card.find_games()
+    else:
+        games = [game.game_id for game in find_games(settings.games, settings.games_dir)]
     backend = sandbox.choose(settings.sandbox) if runs_code(settings) else None
     if settings.cluster:
         cluster.check_cluster(settings.cluster)
@@ -39,36 +50,57 @@ def start(settings: Settings, out: Path, progress: Progress = lambda _: None) ->
     info = RunInfo(
         sandbox=backend,
         settings=settings.model_dump(mode="json") | {"agent": settings.agent_name},
-        games=plan_entries([game.game_id for game in games], settings.seed, settings.passes),
+        games=plan_entries(games, settings.seed, settings.passes),
     )
     run = Run.create(out, info)
-    _conduct(run, settings, models, progress, began)
+    _conduct(run, settings, models, card, progress, began)
     return run
 
 
-def resume(run: Run, settings: Settings, progress: Progress = lambda _: None) -> None:
+def resume(
+    run: Run, settings: Settings, progress: Progress = _ignore, warn: Warn = _ignore
+) -> None:
     """Play on every game of the run that was cut short."""
     began = time.monotonic()
     if run.info.player == "external":
         raise UserError(f"{run.path} has an external player; `blindplay run` picks it up")
     check_agent(settings)
-    run_sources(run, settings.games_dir)
+    card = Scorecard(settings, warn) if settings.remote else None
+    if not card:
+        run_sources(run, settings.games_dir)
     if runs_code(settings):
         sandbox.choose(settings.sandbox)
-    _conduct(run, settings, connect_models(settings), progress, began)
+    _conduct(run, settings, connect_models(settings), card, progress, began)
+
+
+def close_scorecard(run: Run, settings: Settings) -> None:
+    """Close an online run's scorecard as it stands."""
+    if CardRecord.load(run.path) is None:
+        raise UserError(f"{run.path} has no scorecard to close")
+    card = Scorecard(settings, _ignore)
+    with run.claimed():
+        card.open(run)
+        card.close(run)
 
 
 def _conduct(
-    run: Run, settings: Settings, models: Sequence[Model], progress: Progress, began: float
+    run: Run,
+    settings: Settings,
+    models: Sequence[Model],
+    card: Scorecard | None,
+    progress: Progress,
+    began: float,
 ) -> None:
     halt = Halt(run.path)
     with run.claimed(), _halting_on_signals(halt):
         halt.clear()
         entries = _unfinished(run)
+        if card:
+            card.open(run)
         summaries = [Summary(entry.game_id, entry.seed) for entry in run.info.games]
         tails = [Tail(run.log(entry)) for entry in run.info.games]
         failure: BaseException | None = None
-        with _pool(run, settings, entries, models, halt) as futures:
+        with _pool(run, settings, entries, models, halt, card) as futures:
             pending = set(futures)
             try:
                 while pending:
@@ -81,10 +113,16 @@ def _conduct(
                             summary.add(event)
                     if reason := _spent_budget(settings, summaries, time.monotonic() - began):
                         halt.set(reason)
+                    if card:
+                        card.idle.look()
                     progress(summaries)
             finally:
                 halt.set("aborted")  # or the pool would wait for its games after our own failure
+        out_of_budget = halt() in RUN_BUDGETS
         halt.clear()
+        # A closed scorecard takes no more play, so it stays open for games that `resume` can save.
+        if card and (out_of_budget or not (failure or _has_paused_games(run))):
+            card.close(run)
     if isinstance(failure, UserError | RunError):
         raise failure
     if failure:
@@ -97,9 +135,20 @@ def _unfinished(run: Run) -> list[Entry]:
     return [entry for entry, summary in plays if summary.stop_reason in RESUMABLE]
 
 
+def _has_paused_games(run: Run) -> bool:
+    return any(game.stop_reason in PAUSES for game in summarise_run(run))
+
+
 def _pool(
-    run: Run, settings: Settings, entries: Sequence[Entry], models: Sequence[Model], halt: Halt
+    run: Run,
+    settings: Settings,
+    entries: Sequence[Entry],
+    models: Sequence[Model],
+    halt: Halt,
+    card: Scorecard | None,
 ) -> AbstractContextManager[list[Future[None]]]:
+    if card:  # its games share one limit on requests, with or without a model
+        return _on_scorecard(Crew(run, settings, models, halt, card), settings, entries)
     if settings.cluster:
         return cluster.in_cluster(run, settings, entries)
     if models:
@@ -109,6 +158,14 @@ def _pool(
         share = settings.run_seconds * pools.process_count(settings, entries) / len(entries)
         settings = settings.model_copy(update={"max_seconds": share})
     return pools.in_processes(run, settings, entries)
+
+
+@contextmanager
+def _on_scorecard(
+    crew: Crew, settings: Settings, entries: Sequence[Entry]
+) -> Iterator[list[Future[None]]]:
+    with ThreadPoolExecutor(settings.concurrency or pools.OPEN_GAMES, "game") as pool:
+        yield [pool.submit(crew.play, entry) for entry in entries]
 
 
 def _spent_budget(settings: Settings, summaries: Sequence[Summary], seconds: float) -> str | None:

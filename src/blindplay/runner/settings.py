@@ -5,8 +5,10 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from pydantic import (
     Field,
@@ -15,6 +17,7 @@ from pydantic import (
     PositiveInt,
     ValidationError,
     field_serializer,
+    field_validator,
 )
 
 from blindplay.core.errors import UserError, first_problem
@@ -25,7 +28,7 @@ from blindplay.workspace.settings import WorkspaceSettings
 
 _PREFIX = "BLINDPLAY_"
 _MAX_FILE = 2**20
-_ACCESS = ("api_key", "base_url", "replicas", "prices", "cluster")
+_ACCESS = ("api_key", "base_url", "replicas", "prices", "cluster", "api_url")
 
 
 class Settings(
@@ -44,6 +47,12 @@ class Settings(
     cached_games: PositiveInt | None = None  # games whose context one server's cache can hold
     cluster: str | None = None  # a Dask scheduler's address
     idle_seconds: PositiveFloat = 900  # after which a shell session ends by itself
+    fallback: bool = False  # the explorer takes over a game whose model fails
+    online: bool = False
+    competition: bool = False
+    api_url: str | None = None  # by default ARC_BASE_URL, or else the hosted API
+    api_requests_per_minute: PositiveInt = 600
+    tags: tuple[str, ...] = ()  # the scorecard's
     run_seconds: PositiveFloat | None = None
     run_tokens: PositiveInt | None = None
     run_cost: PositiveFloat | None = None
@@ -52,6 +61,21 @@ class Settings(
     @field_serializer("replicas")
     def _dump_replicas(self, urls: tuple[str, ...]) -> list[str]:
         return [without_credentials(url) for url in urls]
+
+    @field_validator("tags", mode="before")
+    @classmethod
+    def _split_tags(cls, tags: object) -> object:
+        return tags.replace(",", " ").split() if isinstance(tags, str) else tags
+
+    @field_validator("api_url")
+    @classmethod
+    def _mend_api_url(cls, url: str | None) -> str | None:
+        return api_address(url)
+
+    @property
+    def remote(self) -> bool:
+        """Whether the games are played over the official API."""
+        return self.online or self.competition
 
     @property
     def agent_name(self) -> str:
@@ -68,6 +92,18 @@ class Settings(
 
 
 KEYS = [field.alias or name for name, field in Settings.model_fields.items()]
+
+
+def api_address(url: str | None) -> str | None:
+    """The API's address as people type it, with or without `/api`. Raises `ValueError`."""
+    if not url or not url.strip():
+        return None
+    with suppress(ValueError):  # its message may quote a password
+        parts = urlsplit(url.strip())
+        plain = parts.hostname and parts.port != 0 and not (parts.query or "@" in parts.netloc)
+        if parts.scheme in ("http", "https") and plain:
+            return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/api')}"
+    raise ValueError("give a full address with no password or query, such as http://localhost:8001")
 
 
 def load_arms(config: Path | None, **flags: Any) -> dict[str, Settings]:
@@ -104,8 +140,10 @@ def stored_settings(stored: Mapping[str, Any], config: Path | None, **flags: Any
     fresh = _known(read_toml(config), str(config), config, ignore="arms") if config else {}
     fresh |= _environment()
     access = {key: fresh[key] for key in _ACCESS if key in fresh}
-    # A cluster's address seldom outlives the run, so it is never taken from the record.
-    return _validated(dict(stored) | {"cluster": None} | access | _given(flags))
+    # A cluster's address seldom outlives the run, so it is never taken from the record. Nor is the
+    # API's, or a run from someone else could send this user's key anywhere.
+    unkept = {"cluster": None, "api_url": None}
+    return _validated(dict(stored) | unkept | access | _given(flags))
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -144,7 +182,7 @@ def _known(
             raise UserError(f"{source}: there is no setting {typed!r}; {hint}")
         if isinstance(value, str) and key in ("sandbox", "board", "reasoning_effort"):
             value = value.strip().lower()
-        elif isinstance(value, str) and key in ("games", "replicas", "tags"):
+        elif isinstance(value, str) and key in ("games", "replicas"):
             value = value.replace(",", " ").split()
         elif isinstance(value, str) and key == "games_dir" and file:
             value = file.parent / Path(value).expanduser()

@@ -1,0 +1,1 @@
+"""Playing a run over the official API, on one scorecard."""
