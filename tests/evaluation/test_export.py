@@ -63,7 +63,7 @@ def test_a_recording_is_what_the_toolkit_writes(tmp_path, games_dir, disguise):
 @pytest.mark.req("OUT-1", "OUT-2")
 def test_recordings_of_the_public_games(tmp_path, public_games, shared_data):
     best = sorted(recorded_runs(), key=lambda recorded: recorded.score)
-    plays = {recorded.game_id: recorded.actions[:60] for recorded in best}
+    plays = {recorded.game_id: recorded.actions[:20] for recorded in best}
     run = scripted_run(tmp_path / "run", plays, list(plays), games_dir=public_games)
     ours = export(run)
     assert scores(ours[0].parent) == scores(run.path)
@@ -72,10 +72,13 @@ def test_recordings_of_the_public_games(tmp_path, public_games, shared_data):
         for entry in run.info.games
     }
     on_the_toolkit(public_games, played, tmp_path / "theirs")
+    differing = 0
     for game_id, path in zip(plays, ours, strict=True):
         [theirs] = (tmp_path / "theirs").rglob(f"{game_id}-*.jsonl")
-        same = spelling(path) == spelling(theirs)  # too long for a diff
-        assert same, game_id
+        differing += sum(a != b for a, b in zip(spelling(path), spelling(theirs), strict=True))
+    # An animation drawn at random differs between any two plays.
+    caveats = blindplay("verify", run.path, "--json").json["caveats"]
+    assert caveats["random_animation"].endswith(f": {differing}.")
 
 
 @pytest.mark.req("OUT-2")

@@ -83,10 +83,10 @@ def test_an_own_agent_and_a_run_still_being_played(run):
     assert list(caveats) == ["own_agent", "live"]
 
 
-def one_cell(events):
-    grids = frames.unpack(events[6]["frames"]).copy()
-    grids[0, 9, 7] = 15
-    events[6]["frames"] = frames.pack(grids)
+def one_cell(events, step=6, frame=0):
+    grids = frames.unpack(events[step]["frames"]).copy()
+    grids[frame, 9, 7] = 15
+    events[step]["frames"] = frames.pack(grids)
 
 
 def swap(events, one, other):
@@ -208,3 +208,29 @@ def test_a_lost_reply_hides_no_forgery(online_run):
     with edited_info(online_run) as info:
         info["settings"]["online"] = False
     assert "step 2: after right, the journal has 0 frames" in failure(online_run)["problems"][0]
+
+
+SPARKS = """
+
+class Sparks(Corridor):
+    def perform_action(self, *arguments, **options):
+        answer = super().perform_action(*arguments, **options)
+        if self.action.id.value == 3:
+            answer.frame = [np.random.default_rng().integers(16, size=(64, 64)), *answer.frame]
+        elif self.action.id.value == 6:
+            answer.frame = [np.zeros((64, 64), int), *answer.frame]
+        return answer
+"""
+
+
+@pytest.mark.req("VER-7", "VER-2")
+@pytest.mark.parametrize(("step", "frame"), [(1, 0), (7, 1)])
+def test_a_random_animation_is_excused_and_nothing_else(tmp_path, step, frame):
+    games_dir = write_corridor(tmp_path / "games", class_name="Sparks")
+    source = next(games_dir.rglob("corridor.py"))
+    source.with_name("sparks.py").write_text(source.read_text() + SPARKS)
+    run = scripted_run(tmp_path / "run", ACTIONS, ["corr"], games_dir=games_dir)
+    assert list(blindplay("verify", run.path, "--json").json["caveats"]) == ["random_animation"]
+    with edited_journal(run) as events:
+        one_cell(events, step, frame)
+    assert failure(run)["games"][0]["failed_step"] == step

@@ -14,6 +14,9 @@ from blindplay.evaluation.verification import Verification, verify_run
 from blindplay.journal.run import Run
 from blindplay.journal.summary import mean_score
 
+# These caveats limit the check itself, and say nothing of first contact.
+_ON_THE_CHECK = ("online", "lost_replies", "random_animation", "live")
+
 
 def verify(
     run: options.RunFolder, games_dir: options.GamesDirSetting = None, json: options.Json = False
@@ -39,13 +42,15 @@ def _say(result: Verification) -> None:
     if not result.problems:
         say_results(summaries)
         games = f"the games in {result.games_dir}" if result.games_dir else "the practice games"
-        say(f"Verified: every frame, level count and baseline is the same on {games}.")
-    if result.caveats:
-        say("What weakens first contact:")
+        say(f"Verified: the frames, level counts and baselines are the same on {games}.")
+    weak = [text for kind, text in result.caveats.items() if kind not in _ON_THE_CHECK]
+    for kind in _ON_THE_CHECK:
+        if kind in result.caveats:
+            say(result.caveats[kind])
+    if weak:
+        say("\n- ".join(["What weakens first contact:", *weak]))
     elif not result.problems:
         say("Nothing on record weakens first contact.")
-    for caveat in result.caveats.values():
-        say(f"- {caveat}")
 
 
 def _as_json(result: Verification) -> dict[str, Any]:

@@ -24,7 +24,7 @@ MEASURES: dict[str, Callable[[Summary], float | None]] = {
     "cost": lambda play: play.cost if play.tokens else 0.0,
 }
 # These say where and how fast a run was played, or are dealt with by the pairing.
-_INCIDENTAL = ("games", "games_dir", "passes", "api_key", "base_url", "replicas", "cluster")
+_INCIDENTAL = {"games", "games_dir", "passes", "base_url", "replicas", "cluster", "api_url"}
 # Any other stop reason is a fault, a pause or a budget that was not the game's own.
 _PLAYED_OUT = ("win", "gave_up", "closed", "end_of_recording", "restarted", *Budget.model_fields)
 

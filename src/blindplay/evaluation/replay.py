@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from blindplay.core.actions import Action
 from blindplay.core.errors import RunError
-from blindplay.core.steps import Observation, Response, advance, first_observation
+from blindplay.core.steps import Grid, Observation, Response, advance, first_observation
 from blindplay.games.engine import Engine
 from blindplay.journal.game_events import Acted, Ended, Fate, Resumed, Started, Unanswered
 from blindplay.journal.log import Damaged, Event, GameLog
@@ -27,6 +28,37 @@ class Fault:
     text: str
 
 
+class _Game:
+    """An engine that opens on first use, with a twin that follows it only when asked."""
+
+    def __init__(self, open_engine: Callable[[], Engine]) -> None:
+        self._open_engine = open_engine
+        self._response: Response | None = None
+        self._ahead: list[Action] = []  # of the twin
+
+    @cached_property
+    def engine(self) -> Engine:
+        return self._open_engine()
+
+    @cached_property
+    def _twin(self) -> "_Game":
+        return _Game(self._open_engine)
+
+    @property
+    def last(self) -> Response:
+        return self._response or self.engine.opening
+
+    def send(self, action: Action) -> None:
+        self._response = self.engine.send(action)
+        self._ahead.append(action)
+
+    def last_again(self) -> Response:
+        for action in self._ahead:
+            self._twin.send(action)
+        self._ahead.clear()
+        return self._twin.last
+
+
 class Replay:
     """One game, played again. `summary` counts only what the engine has confirmed."""
 
@@ -38,13 +70,12 @@ class Replay:
         self.fault: Fault | None = None
         self.resumes = 0
         self.unseen = 0  # steps whose reply was lost, so that they have no frames to check
-        self._open_engine = open_engine
-        self._engine: Engine | None = None
+        self.random_animations = 0  # steps of which only the last frame could be checked
+        self._game = _Game(open_engine)
         self._max_actions = max_actions
         self._obs: Observation | None = None
         self._ended = False
         self._online = online
-        self._real: Response | None = None  # the engine's last word
         self._fate: Fate | None = None  # of the next step, if its reply was lost
         self._doubt = ""
 
@@ -60,7 +91,7 @@ class Replay:
             self.fault = Fault(
                 self.summary.actions + 1 if self._obs else 0, f"{error}{self._doubt}"
             )
-        self._engine = self._obs = self._real = None  # a sweep has thousands of games
+        del self._game  # a sweep has thousands of games
 
     def _check(self, event: Event) -> None:
         match event:
@@ -81,9 +112,8 @@ class Replay:
     def _check_opening(self, event: Started) -> None:
         if self._obs:
             raise _Mismatch("the game is opened a second time")
-        self._engine = self._open_engine()
-        _compare(event, self._engine.opening)
-        known = self._engine.baselines
+        self._check_response(event, "")
+        known = self._game.engine.baselines
         real = (known.actions, known.source) if known else (None, None)
         withheld = self._online and event.baselines is None  # the server keeps its own
         if (event.baselines, event.baseline_source) != real and not withheld:
@@ -91,11 +121,10 @@ class Replay:
                 f"the baselines are {event.baselines} ({event.baseline_source}) in the journal, "
                 f"and {real[0]} ({real[1]}) in the game"
             )
-        self._real = self._engine.opening
-        self._obs, self._ended = first_observation(self._real), False
+        self._obs, self._ended = first_observation(self._game.last), False
 
     def _check_step(self, event: Acted) -> None:
-        if self._obs is None or self._engine is None or self._ended:
+        if self._obs is None or self._ended:
             raise _Mismatch(
                 "a step comes " + ("after the end" if self._obs else "before the start")
             )
@@ -106,16 +135,29 @@ class Replay:
             raise _Mismatch(f"{action} would have been refused: {reason}")
         fate, self._fate = self._fate, None
         if fate != "refused":
-            self._real = self._engine.send(action)
-        assert self._real
+            self._game.send(action)
         if fate:
-            self._check_unseen(event, self._real, fate)
+            self._check_unseen(event, self._game.last, fate)
             _, self._obs = advance(self._obs, action, event.response())
             return
-        _compare(event, self._real, f"after {action}, ")
-        step, self._obs = advance(self._obs, action, self._real)
+        self._check_response(event, f"after {action}, ")
+        step, self._obs = advance(self._obs, action, self._game.last)
         if (event.effect == "none") != (step.effect == "none"):
             raise _Mismatch(f"the effect of {action} was not {event.effect!r}")
+
+    def _check_response(self, event: Started | Acted, when: str) -> None:
+        recorded, real = event.response(), self._game.last
+        if not np.array_equal(recorded.frames, real.frames):
+            # Some games draw an animation at random. A second replay tells that from an edit.
+            again = self._game.last_again()
+            if np.array_equal(again.frames, real.frames):
+                raise _Mismatch(when + _difference(recorded.frames, real.frames))
+            if not np.array_equal(recorded.frames[-1:], real.frames[-1:]):
+                raise _Mismatch(f"{when}the board differs from the game's, which varies at random")
+            self.random_animations += 1
+        for name in ("state", "levels_completed", "levels", "available"):
+            if (claim := getattr(recorded, name)) != (truth := getattr(real, name)):
+                raise _Mismatch(f"{when}{name} is {claim!r} in the journal, not {truth!r}")
 
     def _check_unseen(self, event: Acted, real: Response, fate: Fate) -> None:
         """The journal holds a guess, which may fall short of the truth but not go beyond it."""
@@ -149,16 +191,8 @@ class Replay:
             )
 
 
-def _compare(event: Started | Acted, real: Response, when: str = "") -> None:
-    if event.matches(real):
-        return
-    recorded = event.response()
-    if len(recorded.frames) != len(real.frames):
-        counts = f"{len(recorded.frames)} frames, and the game gives {len(real.frames)}"
-        raise _Mismatch(f"{when}the journal has {counts}")
-    if len(wrong := np.argwhere(recorded.frames != real.frames)):
-        frame, row, col = wrong[0]
-        raise _Mismatch(f"{when}frame {frame + 1} differs from the game's, first at ({row}, {col})")
-    for name in ("state", "levels_completed", "levels", "available"):
-        if (claim := getattr(recorded, name)) != (truth := getattr(real, name)):
-            raise _Mismatch(f"{when}{name} is {claim!r} in the journal, and {truth!r} in the game")
+def _difference(recorded: Grid, real: Grid) -> str:
+    if len(recorded) != len(real):
+        return f"the journal has {len(recorded)} frames, and the game gives {len(real)}"
+    frame, row, col = np.argwhere(recorded != real)[0]
+    return f"frame {frame + 1} differs from the game's, first at ({row}, {col})"

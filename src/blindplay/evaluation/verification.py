@@ -156,5 +156,7 @@ def _caveats(
             "lost_replies",
             f"Steps whose reply was lost, and so have no frames to check: {unseen}.",
         )
+    if drawn := sum(replay.random_animations for replay in replays):
+        yield "random_animation", f"Steps animated at random, checked by their last frame: {drawn}."
     if live:
         yield "live", "The run is still being played: only its steps so far were checked."
