@@ -7,9 +7,8 @@ from tests.training.support import recipe, save_tiny_model
 
 @pytest.fixture(scope="session")
 def demonstrations(tmp_path_factory):
-    """A run of two episodes, each a look and two levels."""
-    taught = recipe(max_turns=3, warm_start={"look": "print(text(crop=(0, 0, 2, 2)))"})
-    return demonstrate(taught, 2, tmp_path_factory.mktemp("demonstrations") / "run")
+    """A run of two episodes, each of two levels."""
+    return demonstrate(recipe(max_turns=2), 2, tmp_path_factory.mktemp("demonstrations") / "run")
 
 
 @pytest.fixture(scope="session")

@@ -45,7 +45,7 @@ def save_tiny_model(folder, text):
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=pairs._tokenizer, eos_token=END)
     tokenizer.save_pretrained(folder)
     set_seed(0)
-    sizes = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2}
+    sizes = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 3}
     heads = {"num_attention_heads": 4, "num_key_value_heads": 2}
     ends = {"eos_token_id": tokenizer.eos_token_id, "bos_token_id": None}
     model = LlamaForCausalLM(LlamaConfig(vocab_size=len(tokenizer), **sizes, **heads, **ends))

@@ -23,14 +23,14 @@ def calls(row):
 @pytest.mark.req("DATA-1", "TRAIN-5")
 def test_a_row_holds_the_calls_their_results_and_the_rewards(dataset):
     first, second = rows(dataset)
-    roles = "system user assistant tool assistant tool assistant"
+    roles = "system user assistant tool assistant"
     assert [message["role"] for message in first["messages"]] == roles.split()
     assert first["messages"][3]["tool_call_id"] == first["messages"][2]["tool_calls"][0]["id"]
     [click] = practice.find(GAME).solution(first["seed"])[0]
-    assert calls(first)[1] == f"act({click})\nlook()"
+    assert calls(first)[0] == f"act({click})"
     assert first["tools"][0]["function"]["name"] == "python"
     assert first["terms"] == {"levels": 2, "efficiency": 0.5, "code": 1, "reasoning": 1}
-    assert (first["score"], first["reward"], first["turns"]) == (50, 2.75, 3)
+    assert (first["score"], first["reward"], first["turns"]) == (50, 2.75, 2)
     assert first["seed"] != second["seed"] in practice.TRAIN_SEEDS
 
 
@@ -111,7 +111,7 @@ def test_datasets_and_trl_take_an_export_as_it_is(dataset, tiny_model, tmp_path)
     from trl import SFTConfig, SFTTrainer
 
     loaded = Dataset.from_json(str(dataset), cache_dir=str(tmp_path))
-    assert (loaded[0]["reward"], calls(rows(dataset)[0])[0][:8]) == (2.75, "def look")
+    assert list(loaded["reward"]) == [2.75, 2.75]
     tokenizer = AutoTokenizer.from_pretrained(tiny_model, chat_template=TEMPLATE)
     config = SFTConfig(str(tmp_path), max_steps=1, max_length=None, use_cpu=True, bf16=False)
     trainer = SFTTrainer(str(tiny_model), config, train_dataset=loaded, processing_class=tokenizer)

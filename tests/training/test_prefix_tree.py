@@ -1,17 +1,28 @@
 import pytest
 
+from tests.training.support import recipe
+
 pytestmark = [pytest.mark.train, pytest.mark.req("TRAIN-7")]
 
 
-@pytest.fixture
-def models(tiny_model):
-    """The same weights, with the usual attention and with the tree's."""
-    from transformers import AutoModelForCausalLM
+@pytest.fixture(params=[None, 1], ids=["all layers", "top layer"])
+def models(tiny_model, request):
+    """The same weights and adapter, with the usual attention and with the tree's."""
+    import torch
 
-    from blindplay.training.prefix_tree import ATTENTION
+    from blindplay.training.policy import load_policy
 
-    load = AutoModelForCausalLM.from_pretrained
-    return load(tiny_model), load(tiny_model, attn_implementation=ATTENTION)
+    shared = {"model": str(tiny_model), "lora_layers": request.param}
+    pair = [load_policy(recipe(**shared, vllm=plain), None) for plain in (True, False)]
+    for model in pair:
+        torch.manual_seed(1)
+        for weight in trained(model):
+            weight.data.normal_(std=0.05)
+    return pair
+
+
+def trained(model):
+    return [weight for weight in model.parameters() if weight.requires_grad]
 
 
 def plain_logprobs(model, ids, temperature):
@@ -38,15 +49,16 @@ def test_probabilities_and_gradients_are_those_of_separate_sequences(models):
     expected = torch.zeros(ids.shape)
     for row in range(len(ids)):
         expected[row, real[row].nonzero()[1:, 0]] = plain_logprobs(plain, ids[row, real[row]], 0.7)
+    token_logprobs(shared, ids[:2, :250], real[:2, :250], wanted[:2, :250])  # to be remembered
     found = token_logprobs(shared, ids, real, wanted, 0.7)
     torch.testing.assert_close(found, expected * wanted, atol=1e-4, rtol=0)
     for logprobs in (found, expected * wanted):
         (logprobs * weights).mean().backward()
-    for ours, theirs in zip(shared.parameters(), plain.parameters(), strict=True):
+    for ours, theirs in zip(trained(shared), trained(plain), strict=True):
         torch.testing.assert_close(ours.grad, theirs.grad, atol=1e-5, rtol=1e-3)
 
 
-def test_sampling_follows_the_model_from_turn_to_turn(models):
+def test_sampling_follows_the_model_from_turn_to_turn(models, monkeypatch):
     import torch
 
     from blindplay.training.sampling import TreeSampler
@@ -55,7 +67,9 @@ def test_sampling_follows_the_model_from_turn_to_turn(models):
     sample = TreeSampler(shared, end=-1, temperature=0.7, seed=0)
     brief = list(range(2, 200))
     prompts = [brief, brief, [*brief, 7, 8], brief[:50]]
+    monkeypatch.setattr("blindplay.training.frozen_layers._MOST_NODES", 10)
     for _ in range(2):
+        TreeSampler(shared, -1, 1, 0)([[3, 4]], [1])  # which has the frozen layers forget
         samples = sample(prompts, [3, 9, 5, 1])
         assert [len(each.ids) for each in samples] == [3, 9, 5, 1]
         for prompt, (ids, logprobs) in zip(prompts, samples, strict=True):

@@ -31,7 +31,8 @@ def test_the_base_install_has_no_torch():
 
 @pytest.mark.req("TRAIN-8")
 def test_no_command_imports_torch_to_start():
-    code = "import sys, blindplay.cli as c, blindplay.training.dataset; c._app([]); print(*sys.modules)"
+    code = "import sys, blindplay.cli as c, blindplay.training.dataset; c._app([]); "
+    code += "print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "blindplay.cli.train" in loaded and not loaded & HEAVY
 

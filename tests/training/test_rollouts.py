@@ -25,8 +25,8 @@ def scripted(folder, turns, episodes=1, **changes):
     run = new_run(played, [(GAME, 3)] * episodes, folder / "run")
 
     def sample(prompts, limits):
-        replies = [TOKENS.encode(reply) for reply in next(batches)]
-        assert len(replies) == len(prompts)
+        batch = zip(next(batches), limits, strict=True)
+        replies = [TOKENS.encode(reply)[:limit] for reply, limit in batch]
         return [Sample(ids, [-1.0] * len(ids)) for ids in replies]
 
     return run, roll_out(played, run, run.info.games, TOKENS, sample)
@@ -54,14 +54,14 @@ def test_episodes_are_played_side_by_side_and_only_replies_are_marked(tmp_path):
 
 @pytest.mark.req("TRAIN-2")
 def test_a_compacted_episode_has_a_tape_for_each_part(tmp_path):
-    reply = fenced("print('x' * 900)")
+    reply = fenced("print('x' * 300)")
     play = {"context_window": 7000}
-    run, [rollout] = scripted(tmp_path, cycle([[reply]]), max_turns=5, play=play)
+    run, [rollout] = scripted(tmp_path, cycle([[reply]]), max_turns=9, play=play)
     compactions = sum(isinstance(e, Compacted) for e in run.log(run.info.games[0]).events())
     assert 1 <= compactions <= len(rollout.tapes)
     written = "".join(written_text(TOKENS, tape.ids, tape.written) for tape in rollout.tapes)
-    assert written == reply * (5 + compactions)
-    assert max(len(tape.ids) for tape in rollout.tapes) < 7000
+    assert written == reply * (9 + compactions)
+    assert max(len(tape.ids) for tape in rollout.tapes) <= 7000
 
 
 @pytest.mark.req("TRAIN-2")

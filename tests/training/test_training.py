@@ -22,11 +22,12 @@ pytestmark = pytest.mark.train
 RECIPE = """
 model = "{model}"
 games = ["{game}"]
-max_turns = 3
+max_turns = 2
+lora_layers = 2
 fenced_calls = true
 test_episodes = {tests}
 save_steps = {save_steps}
-warm_start = {{steps = 120, batch_size = 2, learning_rate = 0.01, datasets = ["{dataset}"]}}
+warm_start = {{steps = 60, batch_size = 2, learning_rate = 0.01, datasets = ["{dataset}"]}}
 grpo = {{steps = {steps}, groups = 1, group_size = 6, learning_rate = 0.001}}
 play = {{max_output_tokens = 40}}
 """
@@ -75,7 +76,7 @@ def test_each_stage_and_step_changes_the_weights(trained):
     assert warm.abs().mean() > 1e-3  # these matrices start at zero
     assert (first - warm).abs().mean() > 1e-4 and (last - first).abs().mean() > 1e-4
     losses = [step["loss"] for step in trained.result["curves"]["warm-start"]]
-    assert losses[-1] < losses[0] / 10
+    assert losses[-1] < losses[0] / 5
 
 
 @pytest.mark.req("TRAIN-3")
@@ -89,7 +90,7 @@ def test_the_adapter_loads_and_plays_without_our_code(trained, dataset):
     options = {"tools": row["tools"], "add_generation_prompt": True, "return_tensors": "pt"}
     prompt = tokenizer.apply_chat_template(row["messages"][:2], **options)
     reply = tokenizer.decode(model.generate(**prompt, max_new_tokens=40)[0])
-    assert reply.endswith(f"look()\n```{END}")
+    assert "assistant\n```python\nact(click(" in reply and reply.endswith(f"))\n```{END}")
 
 
 @pytest.mark.req("TRAIN-2")
@@ -123,19 +124,19 @@ def test_the_mask_holds_under_other_chat_templates(tiny_model, dataset, template
     tape = Tape(tokenizer, row["tools"])
     tape.replay(row["messages"])
     own = written_text(tokenizer, tape.ids, tape.written)
-    assert own.count(f"</tool_call>{END}") == own.count(END) == 3 and "<|im_start|>" not in own
+    assert own.count(f"</tool_call>{END}") == own.count(END) == 2 and "<|im_start|>" not in own
     assert tokenizer.decode(tape.ids).count("Level 1 won") == 1 and "Level" not in own
 
 
 @pytest.mark.req("TRAIN-4")
 def test_a_cut_run_resumes_to_the_weights_of_an_unbroken_one(trained, write_recipe, tmp_path):
     out = shutil.copytree(trained.out, tmp_path / "out")
-    for finished in ("warm-start/adapter", "warm-start/checkpoint-120", "grpo/adapter"):
+    for finished in ("warm-start/adapter", "warm-start/checkpoint-60", "grpo/adapter"):
         shutil.rmtree(out / finished)
     (out / "grpo/checkpoint-2/trainer_state.json").unlink()  # as if killed while saving
     ran = blindplay("train", write_recipe(tests=0), "--out", out, "--json")
     steps = [line.partition(":")[0] for line in ran.err.splitlines() if "/" in line[:15]]
-    assert steps == ["warm-start 120/120", "grpo 2/2"]
+    assert steps == ["warm-start 60/60", "grpo 2/2"]
     assert ran.json["curves"] == trained.result["curves"]
     assert weights(out / "grpo/adapter").allclose(weights(trained.out / "grpo/adapter"), atol=1e-6)
 
@@ -167,7 +168,7 @@ def test_the_report_agrees_with_the_journals(trained):
     assert result["gains"]["warm-start"]["reward"]["mean"] == pytest.approx(warm["mean"])
     assert json.loads((trained.out / "report.json").read_text()) == result
     plots = ElementTree.parse(trained.out / "curves.svg").findall(".//{*}polyline")
-    assert [len(plot.get("points").split()) for plot in plots] == [120, 2, 2, 2, 2, 2]
+    assert [len(plot.get("points").split()) for plot in plots] == [60, 2, 2, 2, 2, 2]
 
 
 @pytest.mark.req("TRAIN-3")

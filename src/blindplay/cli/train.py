@@ -33,8 +33,8 @@ def train(
     chosen = load_recipe(recipe, model)
     if not all(map(find_spec, _EXTRA)):
         raise UserError(
-            "training needs the train extra: run `uv sync --extra train` in a checkout, "
-            "or else `pip install 'blindplay[train]'`"
+            "training needs blindplay[train]: in blindplay's folder, run "
+            "`uv sync --extra train` or `pip install '.[train]'`"
         )
     if chosen.vllm and not find_spec("vllm"):
         raise UserError("this recipe needs vLLM: run `pip install 'trl[vllm]'`")

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -10,13 +11,13 @@ from blindplay.core.errors import RunError, Stop
 from blindplay.evaluation.rewards import Terms, reward_terms
 from blindplay.games.catalogue import find_games
 from blindplay.games.practice import TEST_SEEDS, TRAIN_SEEDS
+from blindplay.journal.game_events import Ended
 from blindplay.journal.model_events import Replied
 from blindplay.journal.run import Entry, Run, RunInfo
 from blindplay.journal.summary import summarise
-from blindplay.llm.model import Model, Request, TooManyPictures
-from blindplay.llm.transcript import count_pictures
+from blindplay.llm.model import Model, Request
 from blindplay.runner.agents import make_agent
-from blindplay.runner.game import FAILURES, play_game
+from blindplay.runner.game import FAILURES, play_game, play_out
 from blindplay.training.recipe import Recipe
 from blindplay.workspace import sandbox
 
@@ -37,10 +38,9 @@ def held_out_games(recipe: Recipe) -> list[Game]:
 def new_run(recipe: Recipe, games: Sequence[Game], path: Path) -> Run:
     """It replaces what an interrupted attempt left there."""
     shutil.rmtree(path, ignore_errors=True)
-    facts = {"model": recipe.model, "agent": "inductive", "games": list(recipe.games)}
     info = RunInfo(
         sandbox=sandbox.choose(recipe.play.sandbox),
-        settings=recipe.play.model_dump(mode="json") | facts,
+        settings=recipe.settings.model_dump(mode="json"),
         games=tuple(Entry.numbered(place, *game) for place, game in enumerate(games, start=1)),
     )
     return Run.create(path, info)
@@ -48,10 +48,17 @@ def new_run(recipe: Recipe, games: Sequence[Game], path: Path) -> Run:
 
 def play_episode(recipe: Recipe, run: Run, entry: Entry, model: Model) -> Terms:
     """A fault of the harness is raised: as a reward of nothing, it would be learnt from."""
-    settings = recipe.play.model_copy(update={"name": recipe.model, "agent": "inductive"})
-    agent = make_agent(settings, _Limited(model, recipe.max_turns), run.path)
+    settings = recipe.settings
+    new_agent = partial(make_agent, settings, _Limited(model, recipe.max_turns), run.path)
     [source], log = find_games([entry.game_id], None), run.log(entry)
-    play_game(source, entry, log, settings, lambda: agent, lambda: None)
+    play_game(
+        entry,
+        log,
+        settings,
+        open_game=lambda _: source.open(entry.seed),
+        play=lambda session: Ended(reason=play_out(session, new_agent)),
+        halted=lambda: None,
+    )
     events = list(log.events())
     if (summary := summarise(entry, events)).stop_reason in FAILURES:
         raise RunError(f"the episode {entry.key} of {run.path} failed: {summary.detail}")
@@ -60,7 +67,7 @@ def play_episode(recipe: Recipe, run: Run, entry: Entry, model: Model) -> Terms:
 
 @dataclass
 class _Limited:
-    """A model with so many turns, which refuses pictures as a server of a text model does."""
+    """A model with only so many turns."""
 
     model: Model
     turns_left: int
@@ -72,8 +79,6 @@ class _Limited:
     def complete(self, request: Request) -> Replied:
         if not self.turns_left:
             raise Stop("max_turns")
-        if count_pictures(request.messages):
-            raise TooManyPictures("a model in training reads only text", 0)
         reply = self.model.complete(request)
         self.turns_left -= request.purpose == "turn"
         return reply

@@ -11,6 +11,7 @@ from blindplay.core.errors import UserError
 from blindplay.journal.model_events import Prompted
 from blindplay.training import prefix_tree
 from blindplay.training.chat import chat_messages, chat_tools
+from blindplay.training.frozen_layers import FrozenLayers
 from blindplay.training.recipe import Recipe
 
 _FENCED_CALLS = Path(__file__).with_name("fenced_calls.jinja")
@@ -53,12 +54,27 @@ def load_policy(recipe: Recipe, adapter: Path | None) -> Any:
         dtype=torch.bfloat16 if ON_GPU else torch.float32,  # most CPUs only emulate bfloat16
         attn_implementation=None if recipe.vllm else prefix_tree.ATTENTION,
     )
+    layers = model.config.get_text_config().num_hidden_layers
+    frozen = max(0, layers - (recipe.lora_layers or layers))
+    if frozen and not recipe.vllm:
+        decoder = model.get_decoder()
+        decoder.forward = FrozenLayers(decoder, frozen)
     if adapter:
         return PeftModel.from_pretrained(model, adapter, is_trainable=True)
     set_seed(recipe.seed)
-    rank = recipe.lora_rank
-    lora = LoraConfig(task_type="CAUSAL_LM", r=rank, lora_alpha=rank, target_modules="all-linear")
+    lora = LoraConfig(
+        task_type="CAUSAL_LM",
+        r=recipe.lora_rank,
+        lora_alpha=recipe.lora_rank,
+        target_modules=sorted(_linear_names(model.get_decoder().layers)),
+        layers_to_transform=list(range(frozen, layers)),
+    )
     return get_peft_model(model, lora)
+
+
+def _linear_names(layers: Any) -> set[str]:
+    linear = (name for name, part in layers.named_modules() if isinstance(part, torch.nn.Linear))
+    return {name.rpartition(".")[2] for name in linear}
 
 
 def _pretrained(kind: Any, recipe: Recipe, **options: Any) -> Any:

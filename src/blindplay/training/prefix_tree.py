@@ -20,14 +20,15 @@ ROOT = -1
 
 class PrefixTree:
     def __init__(self) -> None:
-        self._tokens: list[int] = []
+        self.tokens: list[int] = []
+        self.parents: list[int] = []
         self._positions: list[int] = []
         self._lineages: list[int] = []  # a bit for the node and for each ancestor
         self._children: dict[tuple[int, int], int] = {}
         self._memory: dict[int, torch.Tensor] = {}  # each layer's keys and values, by node
 
     def __len__(self) -> int:
-        return len(self._tokens)
+        return len(self.tokens)
 
     def add(self, tokens: Sequence[int], node: int = ROOT) -> list[int]:
         """The node of each token of a sequence that follows `node`."""
@@ -35,7 +36,8 @@ class PrefixTree:
         for token in tokens:
             parent, node = node, self._children.setdefault((node, token), len(self))
             if node == len(self):
-                self._tokens.append(token)
+                self.tokens.append(token)
+                self.parents.append(parent)
                 self._positions.append(0 if parent == ROOT else self._positions[parent] + 1)
                 self._lineages.append(1 << node | (0 if parent == ROOT else self._lineages[parent]))
             path.append(node)
@@ -45,16 +47,19 @@ class PrefixTree:
         """Run `nodes`, whose other ancestors have been run, and predict what follows `wanted`."""
         device = next(model.parameters()).device
         place = {node: index for index, node in enumerate(nodes)}
-        self._running = torch.tensor(nodes, device=device)
+        kept = torch.tensor([place[node] for node in wanted], device=device)
+        return model(**self.inputs(nodes, device), logits_to_keep=kept).logits[0].float()
+
+    def inputs(self, nodes: Sequence[int], device: Any) -> dict[str, Any]:
+        """Get ready to run `nodes`, and give the model's arguments for that."""
+        self.running = torch.tensor(nodes, device=device)
         self._blocks = [self._block(block, device) for block in batched(nodes, _BLOCK)]
-        output = model(
-            input_ids=torch.tensor([[self._tokens[node] for node in nodes]], device=device),
-            position_ids=torch.tensor([[self._positions[node] for node in nodes]], device=device),
-            logits_to_keep=torch.tensor([place[node] for node in wanted], device=device),
-            use_cache=False,
-            prefix_tree=self,
-        )
-        return output.logits[0].float()
+        return {
+            "input_ids": torch.tensor([[self.tokens[n] for n in nodes]], device=device),
+            "position_ids": torch.tensor([[self._positions[n] for n in nodes]], device=device),
+            "use_cache": False,
+            "prefix_tree": self,
+        }
 
     def attend(
         self, layer: int, query: torch.Tensor, pairs: torch.Tensor, scale: float | None
@@ -92,7 +97,7 @@ class PrefixTree:
         if memory.shape[2] < len(self):
             room = pairs.new_empty(*pairs.shape[:2], len(self), pairs.shape[3])
             memory = self._memory[layer] = torch.cat([memory, room], 2)
-        return memory.index_copy_(2, self._running, pairs)
+        return memory.index_copy_(2, self.running, pairs)
 
 
 def token_logprobs(

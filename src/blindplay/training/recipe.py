@@ -20,7 +20,7 @@ from blindplay.workspace.settings import WorkspaceSettings
 
 SHIPPED = Path(__file__).with_name("recipes")
 _EPISODE_SETTINGS = {
-    *WorkspaceSettings.model_fields,
+    *WorkspaceSettings.model_fields.keys() - {"pictures"},
     *("max_actions", "max_tokens", "max_seconds", "max_idle_turns"),
     *("context_window", "max_output_tokens", "temperature", "rewards"),
 }
@@ -35,7 +35,6 @@ class WarmStart(_Table, frozen=True):
     batch_size: int = Field(8, ge=1, le=256)  # conversations a step, on each device
     learning_rate: PositiveFloat = 1e-4
     datasets: tuple[Path, ...] = ()  # from `blindplay export`; without any, the solver teaches
-    look: str = ""  # a line of Python with which the solver shows itself the board
 
 
 class Grpo(_Table, frozen=True):
@@ -52,6 +51,7 @@ class Recipe(_Table, frozen=True):
     max_turns: PositiveInt = 20  # replies an episode
     fenced_calls: bool = False  # use our chat template, for a model whose own has no tools
     lora_rank: PositiveInt = 16
+    lora_layers: PositiveInt | None = None  # adapt only so many top layers, which is faster
     vllm: bool = False
     test_episodes: int = Field(0, ge=0, le=len(practice.TEST_SEEDS))
     save_steps: PositiveInt = 5
@@ -88,6 +88,12 @@ class Recipe(_Table, frozen=True):
     @property
     def temperature(self) -> float:
         return self.play.temperature or 1.0
+
+    @property
+    def settings(self) -> Settings:
+        """Those of an episode. The model is trained on text alone."""
+        fixed = {"name": self.model, "agent": "inductive", "games": self.games, "pictures": False}
+        return self.play.model_copy(update=fixed)
 
     def identity(self) -> dict[str, Any]:
         """What a resumed run must keep. It may train for longer, and test on more seeds."""

@@ -1,7 +1,6 @@
 """Demonstrations for the warm start: the solver's plans, played through the workspace."""
 
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 from blindplay.games import practice
@@ -16,7 +15,7 @@ from blindplay.training.recipe import Recipe
 def demonstrate(recipe: Recipe, count: int, path: Path) -> Run:
     run = new_run(recipe, training_games(recipe, "warm start", count), path)
     for entry in run.info.games:
-        play_episode(recipe, run, entry, _Teacher(entry, recipe.warm_start.look))
+        play_episode(recipe, run, entry, _Teacher(entry))
     return run
 
 
@@ -25,17 +24,11 @@ class _Teacher:
 
     context_window = sys.maxsize
 
-    def __init__(self, entry: Entry, look: str) -> None:
-        self._calls = _calls(entry, look)
+    def __init__(self, entry: Entry) -> None:
+        game = practice.find(entry.game_id)
+        assert game and entry.seed in practice.TRAIN_SEEDS
+        self._plans = iter(game.solution(entry.seed))
 
     def complete(self, request: Request) -> Replied:
-        return Replied(calls=(ToolCall(id=new_call_id(), code=next(self._calls)),))
-
-
-def _calls(entry: Entry, look: str) -> Iterator[str]:
-    game = practice.find(entry.game_id)
-    assert game and entry.seed in practice.TRAIN_SEEDS
-    if look:
-        yield f"def look(): {look}\nlook()"
-    for plan in game.solution(entry.seed):
-        yield f"act({', '.join(map(repr, plan))})" + "\nlook()" * bool(look)
+        code = f"act({', '.join(map(repr, next(self._plans)))})"
+        return Replied(calls=(ToolCall(id=new_call_id(), code=code),))
