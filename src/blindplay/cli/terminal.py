@@ -34,10 +34,8 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     """A heading that starts with ">" aligns its column to the right."""
     result = Table(box=None, pad_edge=False)
     for heading in headings:
-        right = heading.startswith(">")
-        result.add_column(
-            heading.lstrip(">"), justify="right" if right else "left", overflow="fold"
-        )
+        right, name = heading.startswith(">"), Text(plain(heading.lstrip(">")))
+        result.add_column(name, justify="right" if right else "left", overflow="fold")
     for row in rows:
         result.add_row(*(Text(plain(cell)) for cell in row))
     return result

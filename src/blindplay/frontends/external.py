@@ -27,6 +27,8 @@ class Reply:
 
 def create_run(path: Path, settings: Settings, games: Sequence[Entry] = ()) -> Run:
     """The run is labelled external: its player's own shell is outside our sandbox."""
+    if settings.remote:
+        raise UserError("only `blindplay play` plays on the official API; leave `mode` unset")
     info = RunInfo(
         player="external",
         sandbox=sandbox.choose(settings.sandbox),

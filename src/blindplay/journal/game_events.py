@@ -27,11 +27,11 @@ class _Answered(BaseEvent, frozen=True):
         return Response(grids, self.state, self.levels_completed, self.levels, self.available)
 
     def matches(self, response: Response) -> bool:
-        """Whether a replay gave this very response."""
+        """Whether a replay came to the same end. An animation on the way may be random."""
         return (
             (self.state, self.levels_completed, self.levels, self.available)
             == (response.state, response.levels_completed, response.levels, response.available)
-        ) and frames.unpack(self.frames).tobytes() == response.frames.tobytes()
+        ) and frames.unpack(self.frames)[-1:].tobytes() == response.frames[-1:].tobytes()
 
 
 class Started(_Answered, frozen=True):
@@ -46,6 +46,7 @@ class Acted(_Answered, frozen=True):
     type: Literal["step"] = "step"
     action: str
     effect: Effect
+    trail: int | None = None  # CRC-32 of all actions so far: it shows edits that change no frame
 
 
 class Joined(BaseEvent, frozen=True):

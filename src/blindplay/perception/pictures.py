@@ -67,7 +67,7 @@ def picture(
 
 def png(image: Image.Image) -> bytes:
     file = io.BytesIO()
-    image.save(file, "PNG", compress_level=2)  # as quick as 1, and a fifth smaller
+    image.save(file, "PNG", compress_level=3)  # about as quick as 1, and a third smaller
     return file.getvalue()
 
 

@@ -75,7 +75,7 @@ class Scheduler:
             return others
 
     def _dispatch(self) -> None:
-        for ticket in sorted(self._waiting, key=lambda ticket: ticket.spent):
+        for ticket in sorted(self._waiting, key=lambda ticket: (not ticket.urgent, ticket.spent)):
             if ticket.seat and ticket.seat.down:
                 ticket.seat.seated -= 1
                 ticket.seat = None
@@ -99,6 +99,7 @@ class Ticket:
     def __init__(self, scheduler: Scheduler, spent: int) -> None:
         self._scheduler = scheduler
         self.spent = spent
+        self.urgent = False  # its scorecard is about to close for want of an action
         self.seat: _Server | None = None
         self.granted = threading.Event()
 

@@ -1,6 +1,7 @@
 """One game being played. Every action of every player goes through `Session.play`."""
 
 import time
+import zlib
 from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -45,6 +46,9 @@ class Session:
         self.timer = TimerBar()
         self.journal = journal
         self.budget = budget
+        self.unseen = False  # the last step's reply was lost, so `obs.grid` is out of date
+        self.notices: deque[str] = deque()  # for the player's next turn; any thread may add one
+        self._trail = 0
         self._engine = engine
         self._halted = halted
         recorded = list(journal.log.events())
@@ -73,12 +77,13 @@ class Session:
             raise RunError(f"the game went back to an earlier level after {action}")
         step, obs = advance(self.obs, action, response)
         step = step.with_effect(self.timer.observe(step))
+        self._trail = zlib.crc32(action.encode(), self._trail)
         if self.backlog:
             self._confirm(self.backlog.popleft(), response)
         else:
-            fields = response_fields(response) | {"action": action, "effect": step.effect}
-            self.record(Acted.model_validate(fields))
-        self.obs = obs
+            facts = {"action": action, "effect": step.effect, "trail": self._trail}
+            self.record(Acted.model_validate(response_fields(response) | facts))
+        self.obs, self.unseen = obs, not len(response.frames)
         self.history.append(step)
         return step
 

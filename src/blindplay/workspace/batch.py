@@ -13,6 +13,10 @@ from blindplay.workspace.report import Reporter
 type StopOn = Literal["no_effect", "scroll", "new"]
 
 _OUTCOMES = {"level": "the level was won", "win": "the game was won", "death": "you died"}
+_UNSEEN = (
+    "the server's reply was lost. The action has probably been played, but the board shown is "
+    "from before it; your next action shows the real one"
+)
 
 
 class Batch:
@@ -36,6 +40,8 @@ class Batch:
             step = self._session.play(action)
             self._played += 1
             watch(step)
+            if self._session.unseen:
+                return self.stop(_UNSEEN)
             if step.outcome:
                 finished = self._played == len(self._plan)
                 return None if finished else self.stop(_OUTCOMES[step.outcome])

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -86,7 +86,7 @@ class Workspace:
             lines.append(host.reporter.turn(turn.steps, session.obs, turn.stops[-_MAX_STOPS:]))
             if picture := host.reporter.picture(turn.steps, session.obs):
                 turn.pictures.append(png(picture))
-        lines += turn.notices[-_MAX_NOTICES:]
+        lines += [*turn.notices[-_MAX_NOTICES:], *self._session_notices()]
         lines += self._alert(turn, said)
         if reason := session.stop_reason:
             lines.append(f"Play is over ({reason}).")
@@ -99,7 +99,8 @@ class Workspace:
     def idle(self, said: str) -> Result:
         """Note a turn with no call. The text is empty unless that raises an alert."""
         turn = Turn()
-        return Result("\n".join(self._alert(turn, said)), (), _last_resort(turn))
+        lines = [*self._session_notices(), *self._alert(turn, said)]
+        return Result("\n".join(lines), (), _last_resort(turn))
 
     def memory(self) -> str:
         """What must outlive a compaction: the ledger, and what the player has built."""
@@ -142,6 +143,13 @@ class Workspace:
             self._kernel.run(source)
         self._host.may_act = True
         return [recovery.RESTARTED]
+
+    def _session_notices(self) -> list[str]:
+        told: list[str] = []
+        with suppress(IndexError):  # another thread may withdraw them meanwhile
+            while not self._read_only:
+                told.append(self._session.notices.popleft())
+        return told
 
     def _alert(self, turn: Turn, said: str) -> list[str]:
         if self._read_only or self._session.stop_reason:
