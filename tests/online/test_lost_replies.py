@@ -98,11 +98,22 @@ def test_a_reset_whose_reply_was_lost_does_not_wipe_the_game(api, mode):
 
 
 @pytest.mark.req("API-8")
-@pytest.mark.parametrize(("after", "reason"), [("reset", "error"), ("left", "lost_reply")])
-def test_a_game_that_may_be_won_is_never_reset(api, after, reason):
+@pytest.mark.parametrize("after", ["reset", "left"])
+def test_a_game_that_may_be_won_is_never_reset(api, after):
     api = api(nth("ACTION", 6, DROP_REPLY))
-    assert first_game(play_script(api, [*WIN, after], "--competition"))["stop_reason"] == reason
+    assert (
+        first_game(play_script(api, [*WIN, after], "--competition"))["stop_reason"] == "lost_reply"
+    )
     assert (len(api.proxy.sent("RESET")), api.server.closed[0].score) == (1, 100)
+
+
+@pytest.mark.req("API-8")
+def test_play_goes_on_after_a_reset_was_held_back(api):
+    api = api(nth("ACTION", 5, DROP_REPLY))
+    assert (
+        first_game(play_script(api, [*WIN[:5], "reset"], "--competition"))["levels_completed"] == 3
+    )
+    assert api.server.applied["corr-v1"] == WIN
 
 
 @pytest.mark.req("API-8")

@@ -25,6 +25,7 @@ _COMMANDS = {
     "run": "run:run",
     "close": "close:close",
     "mcp": "mcp:mcp",
+    "kaggle": "kaggle:kaggle",
     "train": "train:train",
 }
 

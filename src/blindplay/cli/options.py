@@ -20,6 +20,13 @@ GamesDirSetting = Annotated[
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
 Config = Annotated[Path | None, Option(metavar="FILE", help="A TOML file of settings.")]
 Out = Annotated[Path | None, Option(metavar="RUN", help="The run's folder. Default: under runs/.")]
+Agent = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="inductive, transductive, explorer, frame-change, random or package.module:Class.",
+    ),
+]
 ModelName = Annotated[
     str | None, Option(metavar="NAME", help="A served model, openai:NAME or anthropic:NAME.")
 ]

@@ -40,13 +40,7 @@ class _Result:
 def play(
     games: Annotated[list[str] | None, Argument(help="Default: every game.")] = None,
     games_dir: options.GamesDirSetting = None,
-    agent: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="inductive, transductive, explorer, frame-change, random or package.module:Class.",
-        ),
-    ] = None,
+    agent: options.Agent = None,
     model: options.ModelName = None,
     base_url: options.BaseUrls = None,
     max_actions: options.MaxActions = None,

@@ -10,7 +10,7 @@ from blindplay.core.errors import Refused, RunError, Stop, UserError
 from blindplay.games.catalogue import GameSource, find_games
 from blindplay.games.disguise import disguised
 from blindplay.games.engine import Engine
-from blindplay.games.remote import ApiFailure
+from blindplay.games.remote import ApiFailure, RiskyReset
 from blindplay.journal.game_events import Ended, Noted
 from blindplay.journal.log import GameLog, WriteFailed, Writer
 from blindplay.journal.run import Entry, Run
@@ -74,10 +74,22 @@ def play_out(session: Session, new_agent: Callable[[], Agent]) -> str:
     """Let an agent play to the end, and return the stop reason."""
     try:
         with suppress(Diverged):
-            new_agent().play(session)
+            _play_on(session, new_agent)
         if session.backlog:  # the agent did not retrace its steps, so a new one takes over here
             session.catch_up()
-            new_agent().play(session)
+            _play_on(session, new_agent)
     except Stop as stop:
         return stop.reason
     return session.stop_reason or "gave_up"
+
+
+def _play_on(session: Session, new_agent: Callable[[], Agent]) -> None:
+    """An agent need not expect a legal reset to be held back: a new one then takes over."""
+    held_back_at = None
+    while True:
+        try:
+            return new_agent().play(session)
+        except RiskyReset:
+            if held_back_at == len(session.history):
+                raise
+            held_back_at = len(session.history)

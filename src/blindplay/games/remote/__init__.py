@@ -4,7 +4,11 @@ The toolkit's own client is not used: it answers None alike for a request that w
 that was refused and one whose reply was lost, and only the first may be sent again.
 """
 
-from blindplay.core.errors import RunError
+from blindplay.core.errors import Refused, RunError
+
+
+class RiskyReset(Refused):
+    """A reset that was held back, because after a lost reply it might restart the whole game."""
 
 
 class ApiFailure(RunError):

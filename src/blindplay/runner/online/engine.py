@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from time import monotonic
 
 from blindplay.core.actions import Action
-from blindplay.core.errors import Refused, Stop, UserError
+from blindplay.core.errors import Stop, UserError
 from blindplay.core.steps import Response
 from blindplay.games.disguise import Disguise
 from blindplay.games.engine import Baselines
-from blindplay.games.remote import ApiFailure, routes
+from blindplay.games.remote import ApiFailure, RiskyReset, routes
 from blindplay.games.remote.connection import Connection, Denied, Lost, Unavailable, Unsent
 from blindplay.games.remote.pace import Check, sleep_until
 from blindplay.games.remote.routes import Tally
@@ -72,7 +72,7 @@ class OnlineEngine:
         if self._recorded:
             return self._recorded.popleft().response()
         if action == "reset" and self._reset_is_risky:
-            raise Refused(
+            raise RiskyReset(
                 "a reply was lost, and a reset now might restart the whole game; "
                 "play another action first"
             )

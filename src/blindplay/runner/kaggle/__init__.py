@@ -1,0 +1,1 @@
+"""A Kaggle submission: building it here, and what its notebook runs there."""
