@@ -142,6 +142,15 @@ def test_what_is_new_is_said_once():
     assert game.reporter.novel(step_through(at(0), at(0, ("YYY", 5, 5)))) == "1x3 Y at (5,5)"
 
 
+@pytest.mark.req("REP-4")
+def test_a_resized_frame_is_not_news():
+    def framed(side):
+        return at(0, (np.pad(np.full((side, side), 5, np.int8), 1, constant_values=2), 20, 20))
+
+    won = step_through(framed(20), framed(20), outcome="level", next_level=framed(24))
+    assert "New on level 2: no colour, and no" in Game(framed(20)).turn(won, level=2)
+
+
 @pytest.mark.req("SEE-9")
 def test_a_scroll_is_noticed_even_when_it_passes_a_whole_view():
     views = [world(0)[row : row + 64, :64] for row in range(0, 96, 16)]

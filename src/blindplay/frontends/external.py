@@ -28,7 +28,7 @@ class Reply:
 def create_run(path: Path, settings: Settings, games: Sequence[Entry] = ()) -> Run:
     """The run is labelled external: its player's own shell is outside our sandbox."""
     if settings.remote:
-        raise UserError("only `blindplay play` plays on the official API; leave `mode` unset")
+        raise UserError("`online` and `competition` are for `blindplay play` only; unset them")
     info = RunInfo(
         player="external",
         sandbox=sandbox.choose(settings.sandbox),

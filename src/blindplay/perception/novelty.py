@@ -51,6 +51,8 @@ class Seen:
         colours = sorted(board.planes.keys() - self._colours)
         self._colours.update(colours)
         things = [p for p in pieces if p.colour not in self._terrain and self._is_new(board, p)]
+        # Frames and fences take a new shape on every board too: only a new colour makes them news.
+        things = [p for p in things if p.colour in colours or not _sprawls(board.box(p.cells))]
         things.sort(key=lambda piece: (piece.colour not in colours, -piece.size, piece.start))
         news = []
         if colours:
@@ -73,6 +75,10 @@ class Seen:
         known = form in self._forms
         self._forms.add(form)
         return not known
+
+
+def _sprawls(box: Box) -> bool:
+    return box.height * box.width >= TERRAIN_CELLS
 
 
 def _masked(grid: Grid, ignore: Mask) -> BitBoard:

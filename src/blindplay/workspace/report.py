@@ -136,9 +136,8 @@ class Reporter:
         lines = self._deed(f"{levels} won by {step.action}", step)
         if step.next_level is not None:
             lines.append("State briefly the rules that you learned.")
-            lines.append(
-                f"New on level {step.level + 1}: {self._level_news or 'no colour or shape'}."
-            )
+            news = self._level_news or "no colour, and no one-colour shape"
+            lines.append(f"New on level {step.level + 1}: {news}.")
         return lines
 
     def _deed(self, what: str, step: Step) -> list[str]:
