@@ -114,6 +114,13 @@ def test_a_run_that_is_played_again_in_the_same_folder_is_read_afresh(tmp_path):
     assert library.get("games/001-a")["actions"] == 5
 
 
+@pytest.mark.req("VIEW-7")
+def test_a_won_game_has_ended_though_nobody_closed_it(tmp_path):
+    games = {"a": [start(), step(1, state="won", solved=1)], "b": [start(), step(1)]}
+    overview = Library(new_run(tmp_path / "run", games).path).get("run")
+    assert [game["ended"] for game in overview["games"]] == [True, False]
+
+
 @pytest.mark.req("VIEW-13")
 def test_the_overview_of_a_large_run_comes_in_parts(tmp_path):
     library = Library(new_run(tmp_path / "run", {name: [start()] for name in "abc"}).path)

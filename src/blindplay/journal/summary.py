@@ -46,7 +46,7 @@ class Summary:
                     self.cost = (self.cost or 0.0) + usage.cost
             case Ended():
                 self.stop_reason, self.detail = event.reason, event.detail
-            case Resumed():
+            case Resumed() if self.stop_reason != "win":
                 self.stop_reason, self.detail = "unfinished", ""
 
     def _count_action(self, levels_completed: int) -> None:

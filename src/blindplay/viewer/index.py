@@ -138,6 +138,7 @@ class Index:
 
     def _add_step(self, event: Acted) -> None:
         self.steps.append(self.size)
+        self.ended = event.state == "won"  # an external player need not close a game that it won
         if event.levels_completed > self.summary.levels_completed:
             self._mark("level", f"Level {event.levels_completed} solved")
         elif event.state == "dead":
@@ -166,7 +167,7 @@ class Index:
             case "note":
                 self._mark("note", event.text)
             case "end" | "resume":
-                self.ended = event.type == "end"
+                self.ended = event.type == "end" or self.summary.stop_reason == "win"
                 self._calls_due = 0
         self.turns[-1].lines.append(Line(self.size, step))
 
