@@ -54,9 +54,11 @@ def report(label, run):
     measured = sizes(run)
     ours, official = map(sum, zip(*measured.values(), strict=True))
     worst, game = max((one / other, game) for game, (one, other) in measured.items())
+    events = sum(run.log(entry).path.stat().st_size for entry in run.info.games)
     print(
         f"{label}: {ours / 1e6:.1f} MB against {official / 1e6:.0f} MB, {ours / official:.1%} "
-        f"(target {TARGET:.0%}); the largest share is {worst:.1%}, on {game}",
+        f"(target {TARGET:.0%}); without pictures {events / official:.1%}; "
+        f"the largest share is {worst:.1%}, on {game}",
         flush=True,
     )
     return ours / official

@@ -13,6 +13,7 @@ from blindplay.runner.settings import Settings
 from tests.support.commands import blindplay
 from tests.support.corridor import write_corridor
 from tests.support.runs import edited_info, edited_journal, scripted_run
+from tests.support.sessions import open_session
 
 # Steps 4 and 5 are a death and its reset, and step 7 changes nothing.
 ACTIONS = ["click(1, 2)", "right", "right", "up", "reset", "right", "left", *["right"] * 3]
@@ -73,14 +74,16 @@ def test_an_external_player_without_a_sandbox_who_resumes(tmp_path, games_dir):
 
 
 @pytest.mark.req("VER-4")
-def test_an_own_agent_and_a_run_still_being_played(run):
+def test_an_own_agent_a_fallback_and_a_run_still_being_played(run):
     with edited_info(run) as info:
         info["settings"]["agent"] = "mine:Agent"
     with edited_journal(run) as events:
         del events[4:]
+    with edited_journal(run, place=1) as events:
+        events[-1]["detail"] = "the explorer took over after 3 actions"
     with run.claimed():
         caveats = blindplay("verify", run.path, "--json").json["caveats"]
-    assert list(caveats) == ["own_agent", "live"]
+    assert list(caveats) == ["own_agent", "fallback", "live"]
 
 
 def one_cell(events, step=6, frame=0):
@@ -107,6 +110,9 @@ EDITS = {
     "baselines": (lambda e: e[0].update(baselines=[9, 9, 9]), 0, "baselines"),
     "no baselines": (lambda e: e[0].update(baselines=None), 0, "baselines"),
     "deleted": (lambda e: e.pop(2), 2, ""),
+    "deleted no-op": (lambda e: e.pop(7), 7, "removed"),
+    "repeated no-op": (lambda e: e.insert(7, e[7]), 8, "repeated"),
+    "moved no-op": (lambda e: swap(e, 6, 7), 6, ""),
     "deleted opening": (lambda e: e.pop(0), 0, "before the start"),
     "deleted last step": (lambda e: e.pop(10), 10, "not won"),
     "cut short": (lambda e: e.__delitem__(slice(7, None)), 7, "no end"),
@@ -231,6 +237,11 @@ def test_a_random_animation_is_excused_and_nothing_else(tmp_path, step, frame):
     source.with_name("sparks.py").write_text(source.read_text() + SPARKS)
     run = scripted_run(tmp_path / "run", ACTIONS, ["corr"], games_dir=games_dir)
     assert list(blindplay("verify", run.path, "--json").json["caveats"]) == ["random_animation"]
+    copy = shutil.copytree(run.log(run.info.games[0]).folder, tmp_path / "resumed")
+    resumed = open_session(copy, "corr", games_dir=games_dir)
+    resumed.catch_up()
+    resumed.journal.close()
+    assert resumed.obs.state == "won"
     with edited_journal(run) as events:
         one_cell(events, step, frame)
     assert failure(run)["games"][0]["failed_step"] == step

@@ -3,11 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from rich.markup import escape
 from typer import Argument, Option
 
 from blindplay.cli import options
-from blindplay.cli.terminal import plain, say, say_json, say_table
+from blindplay.cli.terminal import say, say_json, say_table
 from blindplay.core.errors import UserError
 from blindplay.evaluation.arms import load_arms
 from blindplay.evaluation.comparison import MEASURES, Comparison, Standing, compare_arms
@@ -51,7 +50,7 @@ def compare(
 def _say(comparison: Comparison) -> None:
     runs = comparison.standings
     say_table(
-        ["score (levels)", *(f"> {_heading(run)}" for run in runs)],
+        ["score (levels)", *(f"> {run.name}" for run in runs)],
         ([game, *(_game_cell(run, game) for run in runs)] for game in comparison.games),
     )
     say("")
@@ -71,7 +70,7 @@ def _say(comparison: Comparison) -> None:
     )
     say("")
     say_table(
-        [f"against {_heading(runs[0])}", "measure", ">difference", ">interval"],
+        [f"against {runs[0].name}", "measure", ">difference", ">interval"],
         (
             [contrast.name, measure, figure(measure, gap.value, "+"), span(measure, gap, "+")]
             for contrast in comparison.contrasts
@@ -82,10 +81,6 @@ def _say(comparison: Comparison) -> None:
     say("")
     for line in [*comparison.notes, *(conclusion(comparison, c) for c in comparison.contrasts)]:
         say(line)
-
-
-def _heading(run: Standing) -> str:
-    return escape(plain(run.name))
 
 
 def _game_cell(run: Standing, game: str) -> str:

@@ -14,8 +14,8 @@ from blindplay.evaluation.verification import Verification, verify_run
 from blindplay.journal.run import Run
 from blindplay.journal.summary import mean_score
 
-# These caveats limit the check itself, and say nothing of first contact.
-_ON_THE_CHECK = ("online", "lost_replies", "random_animation", "live")
+# These caveats qualify the result, but say nothing of first contact.
+_OTHER_CAVEATS = ("fallback", "online", "lost_replies", "random_animation", "live")
 
 
 def verify(
@@ -43,8 +43,8 @@ def _say(result: Verification) -> None:
         say_results(summaries)
         games = f"the games in {result.games_dir}" if result.games_dir else "the practice games"
         say(f"Verified: the frames, level counts and baselines are the same on {games}.")
-    weak = [text for kind, text in result.caveats.items() if kind not in _ON_THE_CHECK]
-    for kind in _ON_THE_CHECK:
+    weak = [text for kind, text in result.caveats.items() if kind not in _OTHER_CAVEATS]
+    for kind in _OTHER_CAVEATS:
         if kind in result.caveats:
             say(result.caveats[kind])
     if weak:

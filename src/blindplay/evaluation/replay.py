@@ -1,5 +1,6 @@
 """Checking one journal against a fresh engine."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -78,6 +79,7 @@ class Replay:
         self._online = online
         self._fate: Fate | None = None  # of the next step, if its reply was lost
         self._doubt = ""
+        self._trail = 0
 
     def follow(self, log: GameLog, *, live: bool) -> None:
         """Stop at the first fault. Only a `live` journal, still being written, may lack its end."""
@@ -99,6 +101,7 @@ class Replay:
                 self._check_opening(event)
             case Acted():
                 self._check_step(event)
+                self._check_trail(event)
             case Replied() if event.actions_used > self.summary.actions:
                 raise _Mismatch(f"a step is missing: a reply came after {event.actions_used}")
             case Unanswered() if self._online and event.fate != "not applied":
@@ -144,6 +147,11 @@ class Replay:
         step, self._obs = advance(self._obs, action, self._game.last)
         if (event.effect == "none") != (step.effect == "none"):
             raise _Mismatch(f"the effect of {action} was not {event.effect!r}")
+
+    def _check_trail(self, event: Acted) -> None:
+        self._trail = zlib.crc32(event.action.encode(), self._trail)
+        if event.trail not in (None, self._trail):
+            raise _Mismatch("an action was changed, removed, repeated or moved here")
 
     def _check_response(self, event: Started | Acted, when: str) -> None:
         recorded, real = event.response(), self._game.last

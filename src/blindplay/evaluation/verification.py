@@ -16,6 +16,8 @@ from blindplay.games.engine import Engine
 from blindplay.games.folder import FolderGame
 from blindplay.journal.run import INFO_FILE, Run, RunBusy, plan_entries
 
+_TAKEOVER = "the explorer took over"  # how the runner notes a fallback at a game's end
+
 
 class _Terms(BaseModel):
     """The settings that a replay depends on, or that bear on first contact."""
@@ -149,6 +151,8 @@ def _caveats(
     public |= terms.remote
     if public and terms.disguise is None and (external or terms.model):
         yield "undisguised", "No disguise: a model may know published games from its training."
+    if helped := ", ".join(r.entry.key for r in replays if r.summary.detail.startswith(_TAKEOVER)):
+        yield "fallback", f"The explorer took over from the model in: {helped}."
     if terms.remote:
         yield "online", "Played on the official API: the server's scorecard is the official score."
     if unseen := sum(replay.unseen for replay in replays):

@@ -6,6 +6,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from pydantic import AliasPath, BaseModel, Field, ValidationError
+
 from blindplay.core.actions import NAMES, RESET, Action
 from blindplay.games.disguise import Disguise
 from blindplay.games.engine import action_data
@@ -15,6 +17,10 @@ from blindplay.journal.recordings import TOOLKIT_NAMES
 from blindplay.journal.run import Entry
 
 _STATE_NAMES = {"playing": "NOT_FINISHED", "dead": "GAME_OVER", "won": "WIN"}
+
+
+class _Seeded(BaseModel):
+    seed: int = Field(ge=0, validation_alias=AliasPath("data", "action_input", "reasoning", "seed"))
 
 
 def recording_lines(
@@ -54,10 +60,10 @@ def recorded_seed(path: Path) -> int | None:
     """The seed that `recording_lines` left in a practice game's recording, which has been read."""
     with path.open(encoding="utf-8-sig") as lines:
         opening = json.loads(next(line for line in lines if line.strip()))
-    match opening:
-        case {"data": {"action_input": {"reasoning": {"seed": int(seed)}}}} if seed >= 0:
-            return seed
-    return None
+    try:
+        return _Seeded.model_validate(opening).seed
+    except ValidationError:
+        return None
 
 
 def _inverse(disguise: Disguise) -> Disguise:
