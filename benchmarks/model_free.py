@@ -5,6 +5,7 @@ python -m benchmarks.model_free bar        the practice games, with the timer ba
 """
 
 import argparse
+import importlib
 import sys
 import tempfile
 import time
@@ -20,7 +21,6 @@ from blindplay.agents.explorer import Explorer
 from blindplay.agents.frame_change import FrameChangeAgent
 from blindplay.agents.random import RandomAgent
 from blindplay.core.errors import Stop
-from blindplay.games import practice
 from blindplay.games.catalogue import GameSource, find_games
 from blindplay.games.disguise import disguised
 from blindplay.journal.log import GameLog, Writer
@@ -66,12 +66,12 @@ def play(arm: Arm, game: GameSource, seed: int, max_actions: int) -> Play:
     return Play(seed, summary.levels_completed, summary.score or 0, summary.actions, idle, seconds)
 
 
-def arms(table: str) -> list[Arm]:
+def arms(table: str, names: Sequence[str]) -> list[Arm]:
     if table == "public":
-        games = find_games([], games_dir())
+        games = find_games(names, games_dir())
         plain = [Arm(agent, agent, games) for agent in AGENTS]
         return [*plain, Arm("explorer", "explorer, disguised", games, disguise=True)]
-    timed = practice.games()
+    timed = find_games(names, None)
     untimed = find_games([f"{game.game_id}-nobar" for game in timed], None)
     return [
         Arm(agent, f"{agent}, bar {bar}", games)
@@ -103,10 +103,13 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("table", choices=["public", "bar"], nargs="?", default="public")
+    parser.add_argument("--agents", nargs="+", choices=AGENTS, default=AGENTS)
+    parser.add_argument("--games", nargs="+", default=[], help="default: all")
     parser.add_argument("--seeds", type=int, nargs="+", default=[11, 12, 13])
     parser.add_argument("--max-actions", type=int, default=2000)
     args = parser.parse_args()
-    chosen = arms(args.table)
+    importlib.import_module("scipy.ndimage")  # or the explorer's first game would pay for it
+    chosen = [arm for arm in arms(args.table, args.games) if arm.agent in args.agents]
     plays: defaultdict[str, list[Play]] = defaultdict(list)
     for seed in args.seeds:
         # Agents take turns on each game, so that a busy machine slows them alike.

@@ -40,6 +40,8 @@ class Explorer:
 class Search:
     """Ends when the level is won, or when its graph is used up and must have misled."""
 
+    _here: Board
+
     def __init__(self, session: Session, repertoire: Repertoire, goals: Goals, rng: Random) -> None:
         self._session = session
         self._repertoire = repertoire
@@ -152,7 +154,7 @@ class Search:
         self._graph = graph = Graph(self._start, self._session.timer, self._repertoire)
         for before, move, after in self._recent:
             graph.link(graph.board(before), move, graph.board(after))
-        self._here: Board = graph.board(now or self._start)
+        self._here = graph.board(now or self._start)
         self._chooser = Chooser(graph, self._repertoire, self._goals, self._rng)
 
     def _shake(self) -> None:

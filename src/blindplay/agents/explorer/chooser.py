@@ -6,7 +6,7 @@ from random import Random
 from statistics import fmean
 
 from blindplay.agents.explorer.goals import Goal, Goals
-from blindplay.agents.explorer.graph import Board, Graph, Route, signature
+from blindplay.agents.explorer.graph import Board, Graph, Route
 from blindplay.agents.explorer.moves import Change, Move, Repertoire
 from blindplay.core.actions import click
 
@@ -84,7 +84,7 @@ class Chooser:
         costs = {}
         for move, chance in self._shortlist(board):
             change = move.predict(board.pieces, board.kinds)
-            cost = self._staleness(board, move, change, chance, rarity)
+            cost = self._staleness(board, move, change, rarity)
             cost += WEAR * math.log1p(move.wear) - DOUBT * math.log(chance)
             if goal and distance is not None:
                 cost -= PULL * _progress(goal, distance, board, move, change, chance)
@@ -109,21 +109,13 @@ class Chooser:
             chance = (terrain.gain + chance / 2) / (terrain.tries + 1 / 2)
         return min(chance, 1.0)
 
-    def _staleness(
-        self, board: Board, move: Move, change: Change, chance: float, rarity: float
-    ) -> float:
-        """The cost of a result that should be familiar. A known board becomes a guessed exit."""
+    def _staleness(self, board: Board, move: Move, change: Change, rarity: float) -> float:
+        """The cost of a result that should be familiar."""
         known = move in board.exits
         gone, come = change
         if come and not known:
-            predicted = board.signature + signature(come) - signature(gone)
-            result = self._graph.by_signature.get(predicted, board)
-            known = result is not board
-            if known and chance > 0.5:
-                board.exits[move] = result
-            rarity += self._graph.rarity(come, unseen=1) - self._graph.rarity(
-                board.news.intersection(gone)
-            )
+            rarity += self._graph.rarity(come, unseen=1)
+            rarity -= self._graph.rarity(board.news.intersection(gone))
         weight = STALENESS_IN_PURSUIT if self._goals.current else STALENESS
         return KNOWN_RESULT * known - weight * math.log(min(max(rarity, 0), 1.5) + 0.02)
 

@@ -14,7 +14,7 @@ from blindplay.core.actions import BOARD_SIZE
 SAME_COLOUR = 4.0
 SAME_SIZE = 2.0
 SAME_ODD_SHAPE = 6.0
-SNUG_FRAME = 2.0
+SNUG_FRAME = 2.0  # the target is one cell larger all round
 WON_BEFORE = 8.0
 ONE_OF_SEVERAL = 0.3
 LATECOMER = 0.3  # often just what shows of something half covered
@@ -78,6 +78,7 @@ class Goals:
         self.closest = 0.0
         self._movers: dict[Kind, None] = {}  # a set that keeps its order
         self._loose: set[Piece] = set()  # seen to move
+        # By goal, by its colours, and under None the spells of roaming.
         self._failures: Counter[Goal | tuple[int, int] | None] = Counter()
         self._patience = 0
 
@@ -102,10 +103,9 @@ class Goals:
             return False
         if self._movers:
             self._failures.update((self.current, self.current.colours) if self.current else [None])
+        failures = self._failures
         odds = {
-            goal: prior
-            * FAILED ** self._failures[goal]
-            * LIKE_FAILED ** self._failures[goal.colours]
+            goal: prior * FAILED ** failures[goal] * LIKE_FAILED ** failures[goal.colours]
             for goal, prior in self._candidates(board)
         }
         for goal in sorted(odds, key=odds.__getitem__, reverse=True):

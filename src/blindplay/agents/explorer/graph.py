@@ -23,10 +23,9 @@ class Board:
     pieces: frozenset[Piece]
     kinds: dict[Kind, list[Piece]]
     news: frozenset[Piece]  # the pieces that the level did not start with
-    signature: int  # a sum over pieces, so that a predicted board's is quick to work out
     clickable: bool
     untried: list[Move]
-    exits: dict[Move, "Board"] = field(default_factory=dict)  # an untried move's is a guess
+    exits: dict[Move, "Board"] = field(default_factory=dict)  # an untried inverse's is a guess
     terrain: dict[Move, Tally | None] = field(default_factory=dict)
     misses: float = 0.0  # how often a walk to it went astray
 
@@ -58,7 +57,6 @@ class Route:
 class Graph:
     def __init__(self, start: Observation, timer: TimerBar, repertoire: Repertoire) -> None:
         self.mask = timer.mask
-        self.by_signature: dict[int, Board] = {}
         self._timer = timer
         self._repertoire = repertoire
         self._boards: dict[tuple[bytes, tuple[str, ...]], Board] = {}
@@ -74,7 +72,6 @@ class Graph:
         key = self._timer.state_key(obs.grid), names
         if key not in self._boards:
             board = self._boards[key] = self._new_board(obs.grid, names)
-            self.by_signature[board.signature] = board
             self._sightings.update(board.news)
         return self._boards[key]
 
@@ -89,7 +86,7 @@ class Graph:
                 for piece, cell in cells.items()
             ]
         news = pieces - self._first_pieces
-        return Board(grid, pieces, kinds, news, signature(pieces), clickable, moves)
+        return Board(grid, pieces, kinds, news, clickable, moves)
 
     def link(self, board: Board, move: Move, result: Board | None) -> None:
         """Record where a move led. With no result, it is deadly and is never planned again."""
@@ -126,8 +123,3 @@ class Graph:
             if route is origin and can_reset and self.start not in reached:
                 reached.add(self.start)
                 queue.append((Route(self.start, RESTART_COST, RESTART, origin), math.inf))
-
-
-def signature(pieces: Iterable[Piece]) -> int:
-    # Hashes of tuples are near to linear in their parts; squaring keeps sums from colliding.
-    return sum([hash(piece) ** 2 for piece in pieces])

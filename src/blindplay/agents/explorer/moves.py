@@ -71,7 +71,7 @@ class Move:
             if gone <= pieces:
                 return gone, come
         moving = {
-            min(kinds[kind], key=last.distance): shift
+            last if last in pieces else min(kinds[kind], key=last.distance): shift
             for kind, shifts in self.shifts.items()
             if kind in kinds
             for last, shift in shifts.items()
