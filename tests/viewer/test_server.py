@@ -117,8 +117,8 @@ def test_a_run_that_is_played_again_in_the_same_folder_is_read_afresh(tmp_path):
 @pytest.mark.req("VIEW-7")
 def test_a_won_game_has_ended_though_nobody_closed_it(tmp_path):
     games = {"a": [start(), step(1, state="won", solved=1)], "b": [start(), step(1)]}
-    overview = Library(new_run(tmp_path / "run", games).path).get("run")
-    assert [game["ended"] for game in overview["games"]] == [True, False]
+    library = Library(new_run(tmp_path / "run", games).path)
+    assert [library.get(f"games/{key}")["ended"] for key in ("001-a", "002-b")] == [True, False]
 
 
 @pytest.mark.req("VIEW-13")
