@@ -42,8 +42,15 @@ def test_other_damage_is_named(log):
 
 @pytest.mark.req("LOG-3")
 def test_line_ends_and_empty_lines_change_nothing(log):
-    log.path.write_bytes(log.path.read_bytes().replace(b"\n", b"\r\n\r\n"))
+    log.path.write_bytes(b"\xef\xbb\xbf" + log.path.read_bytes().replace(b"\n", b"\r\n\r\n"))
     assert texts(log.events()) == ["one", "two"]
+
+
+@pytest.mark.req("LOG-3")
+def test_bare_carriage_returns_are_not_taken_for_a_torn_line(log):
+    log.path.write_bytes(log.path.read_bytes().replace(b"\n", b"\r"))
+    with pytest.raises(Damaged, match="LF line ends"):
+        list(log.events())
 
 
 @pytest.mark.req("LOG-1")

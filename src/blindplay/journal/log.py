@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,7 +34,7 @@ class WriteFailed(RunError):
 
 
 def parse_event(line: bytes) -> Event:
-    return _EVENT.validate_json(line)
+    return _EVENT.validate_json(line.removeprefix(BOM_UTF8))
 
 
 def _encoded(event: Event) -> bytes:
@@ -78,6 +79,8 @@ class GameLog:
                 try:
                     yield parse_event(line)
                 except ValidationError as error:
+                    if b"\r" in line.strip():  # or it would pass for one torn line, and be cut off
+                        raise Damaged(f"{self.path}: save it as UTF-8 with LF line ends") from None
                     if line.endswith(b"\n"):
                         problem = first_problem(error)
                         raise Damaged(f"{self.path}, line {number}: {problem}") from None

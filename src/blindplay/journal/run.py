@@ -85,7 +85,7 @@ class Run:
             raise UserError(f"{path} is not a run: it has no {INFO_FILE}")
         try:
             stored = json.loads(file.read_bytes())
-            if isinstance(stored, dict) and stored.get("format", FORMAT) != FORMAT:
+            if isinstance(stored, dict) and str(stored.get("format", FORMAT)) != str(FORMAT):
                 raise UserError(
                     f"{path} has run format {stored['format']}, and this blindplay reads "
                     f"format {FORMAT}; upgrade blindplay"
