@@ -24,6 +24,11 @@ TILES = [("WW WW", 10, col) for col in range(10, 40, 4)]
         ([("Y", 1, 1), ("Y", 5, 5)], [], "1x1 Y at (1,1), (5,5) vanished (now K)"),
         ([("RR", 1, 1)], [("GG", 1, 1)], "1x2 R at (1,1) recoloured to G"),
         ([("RR", 1, 1)], [("RRRR", 1, 1)], "1x2 at (1,3) changed K to R"),
+        (
+            [("RRG GGG GGG", 1, 1)],
+            [("GGG GRG GGG", 1, 1)],
+            "3 cells in 2x2 at (1,1) changed pattern, now GG/GR",
+        ),
         ([(HOOK, 9, 9)], [("RGG ..G ..G", 9, 9)], "3x3 G+R at (9,9) rotated 90° clockwise"),
         (
             [(HOOK, 9, 9)],

@@ -192,9 +192,10 @@ def test_actions_left_follow_each_levels_pace():
         game.play("up", board(*bar(spent)), outcome)
         return game.timer.actions_left(game.obs.grid)
 
-    assert [left_after(spent) for spent in (2, 4, 6)] == [None, 30, 29]
+    assert [left_after(spent) for spent in (2, 4, 6)] == [None, None, 29]
     assert left_after(0, "level") is None
-    assert [left_after(spent) for spent in (0, 1, 1, 2)] == [None, None, None, 124]
+    # Two ticks in a row would suggest 62.
+    assert [left_after(spent) for spent in (1, 2, 2, 3, 3, 4)] == [*[None] * 5, 100]
 
 
 @pytest.mark.req("TIM-10")

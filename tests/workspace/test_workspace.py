@@ -3,10 +3,12 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from blindplay.core.steps import Response, own_frames
 from blindplay.journal.workspace_events import Alerted, Called, GoalChanged, Mispredicted
 from blindplay.workspace import brief
 from blindplay.workspace.settings import WorkspaceSettings
 from blindplay.workspace.workspace import Workspace
+from tests.support.boards import board
 from tests.support.corridor import corridor_session
 from tests.support.sessions import open_session
 
@@ -224,6 +226,28 @@ def test_an_alert_reaches_the_player_and_the_journal(tmp_path):
     alert = events(session, Alerted)[0]
     assert "fall off the top" in alert.text
     assert any(alert.text in text for text in texts)
+
+
+class Pacing:
+    """A block goes to and fro, and space brings a key."""
+
+    baselines = None
+
+    def __init__(self):
+        self.opening = self.send("left")
+
+    def send(self, action):
+        key = [("YY Y.", 30, 30)] * (action == "space")
+        grid = board(("BB BB", 10, 4 * (action == "right")), *key)
+        return Response(own_frames([grid]), "playing", 0, 1, ("left", "right", "space"))
+
+
+@pytest.mark.req("WORK-11")
+@pytest.mark.parametrize(("last", "alerted"), [("right", True), ("space", False)])
+def test_a_turn_that_finds_something_new_is_not_called_stuck(tmp_path, last, alerted):
+    with Workspace(open_session(tmp_path, engine=Pacing()), WorkspaceSettings()) as workspace:
+        text = workspace.run(f"act(['right', 'left'] * 20, {last!r})").text
+    assert ("stuck" in text) == alerted
 
 
 @pytest.mark.req("RUN-5", "RUN-6")

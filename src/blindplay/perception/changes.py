@@ -26,6 +26,7 @@ class Change:
     offset: Point = (0, 0)  # how far it went, in rows and columns
     degrees: int = 0  # clockwise
     exact: bool = True  # false for a move in which a few cells differ, as when partly hidden
+    now: tuple[tuple[int, ...], ...] = ()  # the box's cells, for a small change of pattern
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -93,6 +94,9 @@ class Diff:
             case "changed":
                 if change.size < change.box.height * change.box.width:
                     extent = f"{counted(change.size, 'cell')} in {extent}"
+                if change.now:
+                    rows = ("".join((self.symbols + "?")[c] for c in row) for row in change.now)
+                    return extent, f"changed pattern, now {'/'.join(rows)}"
                 if len(change.old) > 1 and set(change.old) == set(change.new):
                     return extent, f"changed pattern ({old})"
                 return extent, f"changed {old} to {new}"

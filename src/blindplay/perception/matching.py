@@ -16,6 +16,7 @@ MAX_PIECES = 200  # with more, the board was redrawn, and pairing its pieces wou
 COMMON = 4  # this many copies of a piece may be scenery
 MAX_SWAPS = 6  # more pieces than this that change colour in place are not taken to be moving
 SPECK = 4  # cells in a piece so small that its like turns up by chance
+SPELLED = 49  # cells in the largest changed pattern that is given in full
 
 
 class Motion(NamedTuple):
@@ -255,7 +256,13 @@ class Matching:
 
     def _in_place(self, verb: Verb, cells: Cells) -> Change:
         old, new = self.before.colours(cells), self.after.colours(cells)
-        return Change(verb, self.before.box(cells), cells.bit_count(), old, new)
+        box, size = self.before.box(cells), cells.bit_count()
+        if verb not in ("changed", "recoloured") or set(old) != set(new):
+            return Change(verb, box, size, old, new)
+        # The same colours in other places: only the cells themselves can say what it became.
+        now = self.after.grid[box.slices]
+        spelled = tuple(map(tuple, now.tolist())) if now.size <= SPELLED else ()
+        return Change("changed", box, size, old, new, now=spelled)
 
 
 def _turn(old: Grid, new: Grid) -> tuple[Verb, int] | None:

@@ -10,6 +10,7 @@ from blindplay.core.steps import Grid, Step
 from blindplay.perception.timer_ticks import Lane
 
 TICKS_FOR_PACE = 2
+CELLS_FOR_ESTIMATE = 3  # over fewer, rounding can make a bar seem twice as fast as it is
 MAX_DOUBTS = 3
 
 
@@ -50,7 +51,7 @@ class Gauge:
         return len(self.cells) - self.read(grid).count(self.spent)
 
     def actions_left(self, grid: Grid) -> int | None:
-        if self._ticks < TICKS_FOR_PACE:
+        if self._cells_ticked < CELLS_FOR_ESTIMATE:
             return None
         return round(self.cells_left(grid) * self._actions_to_last_tick / self._cells_ticked)
 

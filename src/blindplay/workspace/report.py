@@ -35,6 +35,7 @@ class Reporter:
         self._level_news: str | None = None  # what the latest level's first board brought
         self._legal: set[str] = set()  # as last told
         self._trace_offered = False
+        self.told_news = False  # the last turn's report had something new to this level
         self._tried: set[object] = set()  # the actions, and for clicks each level's colours
         self._last_first_try = -1  # a step's index
 
@@ -82,6 +83,7 @@ class Reporter:
 
     def turn(self, steps: Sequence[Step], obs: Observation, stopped: Sequence[str]) -> str:
         """The report of one call, in which `steps` were played."""
+        self.told_news = False
         lines = [f"Played {_actions(steps)}." if steps else "No action played."]
         lines += list(dict.fromkeys(stopped))[-3:]
         ends = [i for i, step in enumerate(steps) if step.outcome or step.action == "reset"]
@@ -218,6 +220,7 @@ class Reporter:
     def _news(self, grid: Grid, found: Diff) -> str | None:
         if news := self._in_level.learn_change(grid, self._timer.mask, found):
             self._in_game.learn_change(grid, self._timer.mask, found)
+            self.told_news = True
         return news
 
     def _name(self, colour: int) -> str:

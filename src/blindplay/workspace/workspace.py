@@ -157,6 +157,8 @@ class Workspace:
             return []
         if any(step.outcome == "level" for step in turn.steps):
             turn.alerts.clear()  # the player found its own way out
+        elif self._host.reporter.told_news:
+            turn.alerts = [alert for alert in turn.alerts if alert.kind not in ("stale", "cycle")]
         if alert := self._host.detector.observe_turn(bool(turn.steps), said, self._session.obs):
             turn.alerts.append(alert)
         if not turn.alerts:
