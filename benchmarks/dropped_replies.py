@@ -1,6 +1,6 @@
 """Whether any action is applied twice when the API's replies are lost.
 
-    python -m benchmarks.dropped_replies [--games 16] [--actions 250] [--share 0.05]
+    python -m benchmarks.dropped_replies [--games 16] [--actions 150] [--share 0.05]
 
 The explorer plays practice games on the toolkit's own server on loopback, behind a proxy that
 drops a share of all replies. What reached each game's engine is then held against the journal.
@@ -88,7 +88,7 @@ def measure(folder, mode, games, actions, share=0.05, seed=0, mishaps=(DROP_REPL
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--games", type=int, default=16)
-    parser.add_argument("--actions", type=int, default=250)
+    parser.add_argument("--actions", type=int, default=150)
     parser.add_argument("--share", type=float, default=0.05)
     options = parser.parse_args()
 

@@ -7,10 +7,12 @@ import nbformat
 import pytest
 
 from blindplay.core.errors import RunError, UserError
+from blindplay.games.remote import connection
 from blindplay.journal.run import Run
 from blindplay.runner.kaggle import player, wheels
 from blindplay.runner.settings import Settings
 from blindplay.workspace import sandbox
+from tests.support.api_server import Mishap, nth
 from tests.support.commands import blindplay
 from tests.support.corridor import WIN
 from tests.support.model_server import ModelServer, call, fault, in_order
@@ -128,6 +130,16 @@ def test_the_player_closes_the_scorecard_before_the_deadline(api):
     settings = {"agent": "tests.support.agents:Dawdler", "max_actions": 2000}
     assert player.attempt(job(api, settings=settings, deadline=time.time() + 1))
     assert (events(api.run, "end")[0].reason, len(api.server.closed)) == ("run_seconds", 1)
+
+
+@pytest.mark.req("KAG-3")
+def test_the_scorecard_is_closed_when_every_attempt_has_failed(api, monkeypatch):
+    monkeypatch.setattr(connection, "RETRY_SECONDS", 0.05)
+    api = api(nth("ACTION", range(1, 999), Mishap(False, answer=429, retry_after=0)), forced=True)
+    assert not player.attempt(job(api))
+    assert not api.server.closed
+    assert player.attempt(job(api, only_close=True))
+    assert len(api.server.closed) == 1
 
 
 @pytest.mark.req("KAG-4")

@@ -6,11 +6,13 @@ import pytest
 
 from blindplay.games.remote import connection, routes
 from blindplay.runner.online import idle
+from blindplay.runner.scheduler import Scheduler
 from tests.support.api_server import DROP_REPLY, DROP_REQUEST, KEY, Mishap, nth
 from tests.support.commands import blindplay
 from tests.support.corridor import WIN
 from tests.support.model_server import ModelServer, call, fault, in_order
 from tests.support.online import events, fates, first_game, play_script
+from tests.support.sessions import open_session
 
 TWO = ("corr-v1", "hall-v2")
 ALWAYS = range(1, 10**6)
@@ -168,9 +170,6 @@ def test_an_idle_scorecard_warns_everyone_and_spends_nothing(api, monkeypatch):
 
 @pytest.mark.req("API-6")
 def test_the_game_that_acted_last_goes_first_until_one_acts(monkeypatch, tmp_path):
-    from blindplay.runner.scheduler import Scheduler
-    from tests.support.sessions import open_session
-
     monkeypatch.setattr(idle, "WARN_SECONDS", 0)
     warnings, scheduler = [], Scheduler([None], slots=1)
     watch, a, b = idle.IdleWatch(warnings.append), scheduler.ticket(9), scheduler.ticket(0)

@@ -42,9 +42,9 @@ def install(scratch: Path) -> Path:
         raise FileNotFoundError(f"add the dataset {PLAN['dataset']} to this notebook's input")
     python = scratch / "env" / "bin" / "python"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", scratch / "env"], check=True)
-    pip = [sys.executable, "-m", "pip", "--isolated", "--python", python, "install", "--quiet"]
+    pip = [sys.executable, "-m", "pip", "--isolated", "--python", str(python), "install", "--quiet"]
     wheels = sorted(wheel.parent.glob("*.whl"))
-    subprocess.run([*pip, "--no-index", "--no-deps", "--no-compile", *wheels], check=True)
+    subprocess.run([*pip, "--no-index", "--no-deps", *wheels], check=True)
     return python
 
 
@@ -125,6 +125,7 @@ def main() -> None:
         if not any(play(python, scratch, job) for _ in range(ATTEMPTS if rerun else 1)):
             # Raising here would risk the score that the gateway already holds.
             print("The player did not finish.")
+            play(python, scratch, job | {"only_close": True})
     finally:
         if server:
             with suppress(ProcessLookupError):

@@ -41,6 +41,7 @@ class Job(BaseModel, frozen=True):
     gateway: str | None  # None in a rehearsal
     deadline: float
     run: Path
+    only_close: bool = False  # every attempt has failed
 
 
 def settings_for(job: Job) -> Settings:
@@ -59,13 +60,24 @@ def settings_for(job: Job) -> Settings:
             changes |= {"sandbox": "none"} if unsandboxed else {"agent": str(job.without_sandbox)}
     if job.gateway is None:
         return settings.model_copy(update=changes | _REHEARSAL)
+    return settings.model_copy(update=changes | _on_gateway(job))
+
+
+def _on_gateway(job: Job) -> dict[str, Any]:
     left = max(job.deadline - time.time(), _LEAST_SECONDS)
-    changes |= {"competition": True, "api_url": job.gateway, "run_seconds": left}
-    return settings.model_copy(update=changes)
+    return {"competition": True, "api_url": job.gateway, "run_seconds": left}
 
 
 def attempt(job: Job) -> bool:
     """Start the run, or resume it. Returns whether it is over."""
+    card = CardRecord.load(job.run)
+    if card and card.closed:
+        return True
+    if job.only_close:
+        if card:
+            settings = Settings.model_validate(job.settings | _on_gateway(job))
+            play.close_scorecard(Run.open(job.run), settings)
+        return True
     settings = settings_for(job)
     if (job.run / INFO_FILE).exists():
         play.resume(run := Run.open(job.run), settings, warn=print)
@@ -82,8 +94,6 @@ def attempt(job: Job) -> bool:
 
 def main() -> None:
     job = Job.model_validate_json(Path(sys.argv[1]).read_bytes())
-    if (card := CardRecord.load(job.run)) and card.closed:
-        return
     try:
         sys.exit(0 if attempt(job) else 1)
     except (UserError, RunError) as error:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
+from zlib import crc32
 
 from blindplay.core.actions import Action
 from blindplay.core.errors import Stop, UserError
@@ -151,7 +152,8 @@ class OnlineEngine:
             ended = (
                 response.state != "playing" or response.levels_completed > before.levels_completed
             )
-            fields = {"action": action, "effect": "board" if ended else "none"}
+            trail = crc32("".join([*(step.action for step in self._recorded), action]).encode())
+            fields = {"action": action, "effect": "board" if ended else "none", "trail": trail}
             self._recorded.append(Acted.model_validate(response_fields(response) | fields))
             self._journal.append(self._recorded[-1])
 
