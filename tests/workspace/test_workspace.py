@@ -228,6 +228,13 @@ def test_an_alert_reaches_the_player_and_the_journal(tmp_path):
     assert any(alert.text in text for text in texts)
 
 
+@pytest.mark.req("WORK-1")
+def test_the_sandbox_holds_each_board_once(workspace):
+    workspace.run("act('left')")
+    workspace.run("act('right')")
+    assert printed(workspace, "history[1].before is history[0].after") == "True"
+
+
 class Pacing:
     """A block goes to and fro, and space brings a key."""
 

@@ -90,7 +90,7 @@ class Host:
     @validate_call
     def _on_update(self, have: NonNegativeInt) -> wire.Update:
         session = self._session
-        return wire.pack(session.history[have:], session.obs, session.timer.mask)
+        return wire.pack(session.history, have, session.obs, session.timer.mask)
 
     @validate_call
     def _on_act(

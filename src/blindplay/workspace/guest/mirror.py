@@ -36,7 +36,7 @@ class Mirror:
         self._players_history[:] = self.steps
 
     def absorb(self, update: wire.Update) -> list[Step]:
-        steps, self.obs, self.timer_mask = wire.unpack(update)
+        steps, self.obs, self.timer_mask = wire.unpack(update, self.steps)
         self.steps += steps
         self._players_history += steps
         publish(obs=self.obs, history=self._players_history)

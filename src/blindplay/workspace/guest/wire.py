@@ -19,23 +19,23 @@ class Setup(NamedTuple):
 class Update(NamedTuple):
     """What the sandbox has not seen yet. Plain values pickle much faster than arrays."""
 
-    board: bytes  # before the first of `steps`
+    first_board: bytes  # the game's; empty once the sandbox has steps
     steps: list[_PackedStep]
     status: tuple[int, int, State, tuple[str, ...], int]
     timer_mask: bytes
 
 
-def pack(steps: list[Step], obs: Observation, timer_mask: np.ndarray) -> Update:
+def pack(history: list[Step], have: int, obs: Observation, timer_mask: np.ndarray) -> Update:
     return Update(
-        (steps[0].before if steps else obs.grid).tobytes(),
-        [_pack_step(step) for step in steps],
+        b"" if have else (history[0].before if history else obs.grid).tobytes(),
+        [_pack_step(step) for step in history[have:]],
         (obs.level, obs.levels, obs.state, obs.actions, obs.actions_used),
         timer_mask.tobytes(),
     )
 
 
-def unpack(update: Update) -> tuple[list[Step], Observation, np.ndarray]:
-    board = _grids(update.board)[0]
+def unpack(update: Update, known: list[Step]) -> tuple[list[Step], Observation, np.ndarray]:
+    board = _board_after(known[-1]) if known else _grids(update.first_board)[0]
     steps = []
     first = update.status[-1] - len(update.steps)
     for index, (level, action, cells, effect, outcome, next_cells) in enumerate(
@@ -46,9 +46,13 @@ def unpack(update: Update) -> tuple[list[Step], Observation, np.ndarray]:
         steps.append(
             Step(index, level, Action(action), board, after, frames, effect, outcome, next_level)
         )
-        board = after if next_level is None else next_level
+        board = _board_after(steps[-1])
     mask = np.frombuffer(update.timer_mask, bool).reshape(BOARD_SIZE, BOARD_SIZE)
     return steps, Observation(board, *update.status), mask
+
+
+def _board_after(step: Step) -> Grid:
+    return step.after if step.next_level is None else step.next_level
 
 
 def _pack_step(step: Step) -> _PackedStep:
