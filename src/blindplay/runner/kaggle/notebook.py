@@ -44,7 +44,11 @@ def install(scratch: Path) -> Path:
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", scratch / "env"], check=True)
     pip = [sys.executable, "-m", "pip", "--isolated", "--python", str(python), "install", "--quiet"]
     wheels = sorted(wheel.parent.glob("*.whl"))
-    subprocess.run([*pip, "--no-index", "--no-deps", *wheels], check=True)
+    subprocess.run([*pip, "--no-index", "--no-deps", "--no-compile", *wheels], check=True)
+    # A sandbox cannot keep bytecode, so every game would compile these again.
+    [packages] = (scratch / "env").glob("lib/*/site-packages")
+    used = [str(packages / name) for name in ("blindplay", "numba", "numpy", "PIL", "scipy")]
+    subprocess.run([python, "-m", "compileall", "-q", "-j0", "-x", "/tests/", *used], check=False)
     return python
 
 
