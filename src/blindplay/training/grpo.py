@@ -33,7 +33,6 @@ def grpo_trainer(recipe: Recipe, model: Any, tokenizer: Any, folder: Path) -> An
         **arguments(recipe, folder),
         max_steps=stage.steps,
         learning_rate=stage.learning_rate,
-        lr_scheduler_type="constant",  # so that a finished run can be made longer
         num_generations=stage.group_size,
         per_device_train_batch_size=1 if recipe.vllm else rollouts,
         gradient_accumulation_steps=rollouts if recipe.vllm else 1,

@@ -66,9 +66,8 @@ class Training:
         )
 
     def _demonstrations(self, folder: Path) -> Path:
-        stage, dataset = self._recipe.warm_start, folder / "demonstrations.jsonl"
+        count, dataset = self._recipe.warm_start.demonstrations, folder / "demonstrations.jsonl"
         if self._processes.is_main_process and not dataset.exists():
-            count = stage.steps * stage.batch_size * self._processes.num_processes
             self._tell(f"The solver plays {count:,} demonstrations.")
             run = demonstrate(self._recipe, count, folder / "demonstrations")
             write_dataset([run], dataset, weights=self._recipe.play.rewards)

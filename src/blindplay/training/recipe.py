@@ -35,6 +35,7 @@ class WarmStart(_Table, frozen=True):
     batch_size: int = Field(8, ge=1, le=256)  # conversations a step, on each device
     learning_rate: PositiveFloat = 1e-4
     datasets: tuple[Path, ...] = ()  # from `blindplay export`; without any, the solver teaches
+    demonstrations: int = Field(128, ge=1, le=100_000)  # the episodes that it plays
 
 
 class Grpo(_Table, frozen=True):

@@ -24,6 +24,8 @@ def arguments(recipe: Recipe, folder: Path) -> dict[str, Any]:
         "activation_checkpointing": recipe.vllm,
         "ddp_find_unused_parameters": False,
         "shuffle_dataset": False,  # it is in random order already, and a longer run extends it
+        "lr_scheduler_type": "constant",  # so that a longer run begins as a shorter one does
+        "adam_beta2": 0.95,  # or the large gradients of the first steps damp all later ones
         "save_steps": recipe.save_steps,
         "save_total_limit": 2,
         "logging_steps": 1,
