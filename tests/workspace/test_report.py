@@ -160,6 +160,25 @@ def test_a_scroll_is_noticed_even_when_it_passes_a_whole_view():
     assert not reporter.scrolled(step_through(at(0), at(2)))
 
 
+@pytest.mark.req("REP-7")
+def test_a_long_scroll_is_not_told_as_moves_and_shows_the_new_view():
+    views = [world(0)[row : row + 64, :64] for row in range(0, 96, 16)]
+    report = Game(views[0]).turn(*walk(*views, action="down"))
+    assert report.splitlines()[1] == "The view scrolled on down (history[0:5]). It now shows:"
+    assert "moved" not in report and short_text(views[-1]) in report
+
+
+@pytest.mark.req("REP-7")
+def test_a_short_scroll_shows_only_what_came_into_view():
+    upper, lower = world(0)[:64, :64], world(0)[6:70, :64]
+    for before, after, strip in [
+        (upper, lower, (58, 0, 63, 63)),
+        (lower.T, upper.T, (0, 0, 63, 5)),
+    ]:
+        report = Game(before).turn(step_through(before, after))
+        assert f"Come into view:\n{short_text(after, crop=strip)}\nLevel" in report
+
+
 def winning_step():
     following = at(0, ("RRR", 5, 5))
     return step_through(at(0, ("G", 10, 2)), at(2), outcome="level", next_level=following)

@@ -95,7 +95,7 @@ class Diff:
                 if change.size < change.box.height * change.box.width:
                     extent = f"{counted(change.size, 'cell')} in {extent}"
                 if change.now:
-                    rows = ("".join((self.symbols + "?")[c] for c in row) for row in change.now)
+                    rows = ("".join(self.symbols[c] for c in row) for row in change.now)
                     return extent, f"changed pattern, now {'/'.join(rows)}"
                 if len(change.old) > 1 and set(change.old) == set(change.new):
                     return extent, f"changed pattern ({old})"

@@ -10,7 +10,7 @@ import numpy as np
 from blindplay.core.steps import Grid
 from blindplay.perception.bitboard import BitBoard, Cells, Kind, Piece, shifted, union, without
 from blindplay.perception.changes import Change, Verb
-from blindplay.perception.grids import TERRAIN_CELLS, Point
+from blindplay.perception.grids import TERRAIN_CELLS, UNKNOWN, Point
 
 MAX_PIECES = 200  # with more, the board was redrawn, and pairing its pieces would be guesswork
 COMMON = 4  # this many copies of a piece may be scenery
@@ -261,7 +261,8 @@ class Matching:
             return Change(verb, box, size, old, new)
         # The same colours in other places: only the cells themselves can say what it became.
         now = self.after.grid[box.slices]
-        spelled = tuple(map(tuple, now.tolist())) if now.size <= SPELLED else ()
+        readable = now.size <= SPELLED and UNKNOWN not in now
+        spelled = tuple(map(tuple, now.tolist())) if readable else ()
         return Change("changed", box, size, old, new, now=spelled)
 
 

@@ -8,6 +8,7 @@ from blindplay.perception.changes import Diff
 from blindplay.perception.grids import TERRAIN_CELLS, UNKNOWN, Box, place, some
 
 ARRIVALS = ("appeared", "recoloured")
+NAMED_THINGS = 3
 
 
 class Seen:
@@ -26,7 +27,7 @@ class Seen:
         pieces = list(board.pieces(sum(board.planes.values())))
         # Floors and walls are cut into new shapes on every board, which is no news.
         self._terrain = {piece.colour for piece in pieces if piece.size >= TERRAIN_CELLS}
-        return self._learn(board, pieces, limit=5)
+        return self._learn(board, pieces)
 
     def learn_change(self, grid: Grid, ignore: Mask, found: Diff) -> str | None:
         """Take in what a diff brought to `grid`, and say what of it is new.
@@ -45,9 +46,9 @@ class Seen:
             region |= board.rectangle(box)
         things = sum(plane for c, plane in board.planes.items() if c not in self._terrain)
         pieces = [p for p in board.pieces(region & things) if p.cells & region == p.cells]
-        return self._learn(board, pieces, limit=3)
+        return self._learn(board, pieces)
 
-    def _learn(self, board: BitBoard, pieces: list[Piece], limit: int) -> str | None:
+    def _learn(self, board: BitBoard, pieces: list[Piece]) -> str | None:
         colours = sorted(board.planes.keys() - self._colours)
         self._colours.update(colours)
         things = [p for p in pieces if p.colour not in self._terrain and self._is_new(board, p)]
@@ -61,7 +62,7 @@ class Seen:
         if things:
             boxes = [(self._symbols[p.colour], board.box(p.cells)) for p in things]
             looks = [f"{box.height}x{box.width} {colour} at {place(box)}" for colour, box in boxes]
-            news.append(some(looks, limit))
+            news.append(some(looks, NAMED_THINGS))
         return "; ".join(news) or None
 
     def _is_new(self, board: BitBoard, piece: Piece) -> bool:

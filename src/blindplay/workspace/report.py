@@ -6,11 +6,12 @@ from itertools import groupby, pairwise
 import numpy as np
 from PIL import Image
 
+from blindplay.core.actions import BOARD_SIZE
 from blindplay.core.palette import LETTERS, PALETTE
 from blindplay.core.steps import Grid, Observation, Step
 from blindplay.perception.changes import Diff
 from blindplay.perception.diff import diff
-from blindplay.perception.grids import counted, some
+from blindplay.perception.grids import Box, counted, some
 from blindplay.perception.novelty import Seen
 from blindplay.perception.pictures import picture
 from blindplay.perception.scroll import scroll
@@ -21,7 +22,8 @@ DIFF_LINES = 6
 NAMED_ACTIONS = 8
 NAMED_STEPS = 5
 LARGE_CHANGE = 512  # cells
-PROBE_STEPS, PROBE_LINES = 5, 3
+PROBE_STEPS = 5
+STEP_LINES = 3  # for one step among others
 
 
 class Reporter:
@@ -49,10 +51,10 @@ class Reporter:
         lines = [self._status(obs), f"Colours, commonest first: {legend}."]
         lines.append("Reports give sizes as rows x cols, and a thing's place as its top left cell.")
         lines.append(
-            "Each level's board is printed once. Column numbers read downwards, equal rows share "
-            "a line, and ... continues a colour to the right edge."
+            "A board is printed at each new level or view. Column numbers read downwards, equal "
+            "rows share a line, and ... continues a colour to the right edge."
         )
-        return "\n".join([*lines, short_text(obs.grid, self._symbols)])
+        return "\n".join([*lines, self._board(obs.grid)])
 
     def observe(self, step: Step) -> None:
         """Follow the game from level to level. All else waits until a report is wanted."""
@@ -71,7 +73,7 @@ class Reporter:
         if step.effect != "board" or step.action == "reset":
             return False
         pairs = [(step.before, step.after)]
-        if len(step.frames) > 1 and np.count_nonzero(step.before != step.after) > LARGE_CHANGE:
+        if len(step.frames) > 1 and _is_large(step):
             pairs += pairwise(step.frames)  # a long scroll leaves its two ends nothing in common
         return any(scroll(before, after, self._timer.mask) for before, after in pairs)
 
@@ -89,14 +91,16 @@ class Reporter:
         ends = [i for i, step in enumerate(steps) if step.outcome or step.action == "reset"]
         if ends:
             lines += self._endings([steps[i] for i in ends], obs)
-        if stretch := steps[ends[-1] + 1 :] if ends else steps:
+        stretch = steps[ends[-1] + 1 :] if ends else steps
+        if self._is_probe(stretch):
+            lines += self._one_by_one(stretch)
+        elif stretch:
             lead = "Since then" if ends else "In all" if steps[1:] else ""
-            is_probe = self._is_probe(stretch)
-            lines += self._one_by_one(stretch) if is_probe else self._stretch(stretch, lead)
+            lines += self._stretch(stretch, lead)
         lines += self._animations(steps)
         lines.append(self._status(obs))
-        if any(step.outcome == "level" for step in steps) and obs.state != "won":
-            lines.append(short_text(obs.grid, self._symbols))
+        if obs.state != "won" and any(step.outcome == "level" for step in steps):
+            lines.append(self._board(obs.grid))
         return "\n".join(lines)
 
     def picture(self, steps: Sequence[Step], obs: Observation) -> Image.Image | None:
@@ -160,7 +164,7 @@ class Reporter:
         lines = []
         for step in steps:
             found = self._diff(step.before, step.after)
-            words = "; ".join(found.lines(PROBE_LINES)) if found else "no effect on the board"
+            words = "; ".join(found.lines(STEP_LINES)) if found else "no effect on the board"
             lines.append(f"- {step.action}: {words}")
             if found and (news := self._news(step.after, found)):
                 lines.append(f"  New in this level: {news}.")
@@ -174,10 +178,17 @@ class Reporter:
             words = "only the timer bar changed." if ticked else "nothing changed."
             return [f"{lead}, {words}" if lead else words.capitalize()]
         after = steps[-1].after
-        if found := self._diff(steps[0].before, after):
+        found = self._diff(steps[0].before, after)
+        unaligned = found and not found.scroll
+        if unaligned and (scrolls := [s for s in steps if _is_large(s) and self.scrolled(s)]):
+            # The two ends have too little in common: any moves read from them would be false.
+            when = some(_spans(scrolls), NAMED_STEPS)
+            lines = [f"The view scrolled on {when}. It now shows:", self._board(after)]
+        elif found:
             lines = [f"{lead}:"] * bool(lead) + _bullets(found)
             if news := self._news(after, found):
                 lines.append(f"New in this level: {news}.")
+            lines += self._come_into_view(after, found)
         elif len(steps) > 1:
             lines = ["The board changed, but ended as it began."]
         else:
@@ -185,6 +196,16 @@ class Reporter:
         if idle:
             lines.append(f"No effect on the board: {some(_spans(idle), NAMED_STEPS)}.")
         return lines
+
+    def _come_into_view(self, grid: Grid, found: Diff) -> list[str]:
+        if not found.scroll:
+            return []
+        (top, bottom), (left, right) = map(_bared, found.scroll)
+        strip = None if all(found.scroll) else Box(top, left, bottom, right)
+        return ["Come into view:", self._board(grid, strip)]
+
+    def _board(self, grid: Grid, crop: Box | None = None) -> str:
+        return short_text(grid, self._symbols, crop)
 
     def _animations(self, steps: Sequence[Step]) -> list[str]:
         animated = [step for step in steps if _is_animated(step)]
@@ -249,6 +270,15 @@ def _spans(steps: Sequence[Step]) -> list[str]:
 
 def _bullets(found: Diff) -> list[str]:
     return [f"- {line}" for line in found.lines(DIFF_LINES)]
+
+
+def _bared(shift: int) -> tuple[int, int]:
+    """The first and last row, or column, that a shift brings in; with no shift, all."""
+    return (BOARD_SIZE + shift if shift < 0 else 0), (shift if shift > 0 else BOARD_SIZE) - 1
+
+
+def _is_large(step: Step) -> bool:
+    return np.count_nonzero(step.before != step.after) > LARGE_CHANGE
 
 
 def _is_animated(step: Step) -> bool:

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -145,11 +145,7 @@ class Workspace:
         return [recovery.RESTARTED]
 
     def _session_notices(self) -> list[str]:
-        told: list[str] = []
-        with suppress(IndexError):  # another thread may withdraw them meanwhile
-            while not self._read_only:
-                told.append(self._session.notices.popleft())
-        return told
+        return [] if self._read_only else self._session.take_notices()
 
     def _alert(self, turn: Turn, said: str) -> list[str]:
         if self._read_only or self._session.stop_reason:
