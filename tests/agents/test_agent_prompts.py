@@ -34,8 +34,10 @@ CASES = {
     "summarise": [{}],
     "transductive_brief": [{"colours": list(zip(LETTERS, PALETTE, strict=True))}],
     "transductive_turn": [
-        {"obs": OBS, "recent": [], "before": None, "board": BOARD, "refusal": None},
-        {"obs": OBS, "recent": STEPS, "before": BOARD, "board": BOARD, "refusal": "<why>"},
+        {"obs": OBS, "recent": [], "before": None, "board": BOARD, "refusal": None}
+        | {"unseen": False, "notices": []},
+        {"obs": OBS, "recent": STEPS, "before": BOARD, "board": BOARD, "refusal": "<why>"}
+        | {"unseen": True, "notices": ["<a notice>"]},
     ],
 }
 

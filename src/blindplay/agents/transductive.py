@@ -56,6 +56,8 @@ class TransductiveAgent:
             before=text(recent[-1].before, symbols=symbols) if changed else None,
             board=text(obs.grid, symbols=symbols),
             refusal=refusal,
+            unseen=session.unseen,
+            notices=session.take_notices(),
         )
         if not self._view.pictures:
             return words, []

@@ -4,6 +4,7 @@ import time
 import zlib
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 from blindplay.core.actions import Action
@@ -110,6 +111,13 @@ class Session:
         """Raise `Stop` if play is over."""
         if reason := self.stop_reason:
             raise Stop(reason)
+
+    def take_notices(self) -> list[str]:
+        taken: list[str] = []
+        with suppress(IndexError):  # another thread may withdraw them meanwhile
+            while True:
+                taken.append(self.notices.popleft())
+        return taken
 
     def record(self, event: Event) -> None:
         """Append an event to the journal, and count what it spent."""
