@@ -85,6 +85,23 @@ def test_a_token_budget_stops_a_model_and_no_key_is_stored(play, out, monkeypatc
     assert b"sk-very-secret" not in stored and b"hunter22" not in stored
 
 
+@pytest.mark.req("CLI-4")
+def test_a_cost_budget_stops_a_model(play, tmp_path):
+    (tmp_path / "prices.toml").write_text("prices = { input = 1, output = 0 }")
+    reply = call("act('left')", usage={"prompt_tokens": 1000, "completion_tokens": 10})
+    with ModelServer(in_order(reply)) as server:
+        flags = *with_model(server), "--config", tmp_path / "prices.toml", "--max-cost", 0.0025
+        (game,) = play(*flags, "--json").json["games"]
+    assert (game["stop_reason"], game["cost"]) == ("max_cost", pytest.approx(0.003))
+
+
+@pytest.mark.req("RUN-4")
+def test_an_agent_that_exits_ends_only_its_game(play, out):
+    assert play("--agent", f"{AGENTS}:ExitsOnSeedOne", "--passes", 3, "--concurrency", 1).status
+    games = blindplay("score", out, "--json").json["games"]
+    assert [game["stop_reason"] for game in games] == ["win", "error", "win"]
+
+
 @pytest.mark.req("RUN-3")
 @pytest.mark.parametrize(
     ("budget", "limit"), [("run_seconds", 1), ("run_tokens", 9000), ("run_cost", 0.01)]

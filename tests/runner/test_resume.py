@@ -69,3 +69,15 @@ def test_a_torn_line_is_played_again_and_a_changed_game_is_named(tmp_path):
     assert kills.is_whole(torn, whole)
     refused = blindplay("resume", changed)
     assert refused.status == 1 and "no longer plays as recorded" in refused.err
+
+
+@pytest.mark.req("RUN-5")
+def test_an_agent_that_cannot_retrace_its_steps_goes_on_from_where_they_end(tmp_path):
+    flags = "--agent", "tests.support.agents:Capricious", "--max-actions", 12, "--out", tmp_path
+    assert blindplay("play", "lights", *flags).status == 0
+    [(before, _)] = kills.what_was_played(tmp_path)
+    [journal] = tmp_path.glob("games/*/events.jsonl")
+    journal.write_text("".join(journal.read_text().splitlines(keepends=True)[:7]))
+    assert blindplay("resume", tmp_path).status == 0
+    [(after, _)] = kills.what_was_played(tmp_path)
+    assert after[:6] == before[:6] and after != before and len(after) == 12

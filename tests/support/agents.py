@@ -1,9 +1,9 @@
 """Users' own agents, for `--agent tests.support.agents:Name`."""
 
-import os
 import time
+from random import randrange
 
-from blindplay import Refused
+from blindplay import click
 
 
 class Right:
@@ -31,12 +31,17 @@ class BreaksOnSeedOne:
         Right().play(session)
 
 
+class ExitsOnSeedOne:
+    def play(self, session):
+        if session.seed == 1:
+            raise SystemExit(0)
+        Right().play(session)
+
+
 class Capricious:
-    """It clicks where its process's id says, so it never retraces its steps."""
+    """It ignores its seed, so it never retraces its steps."""
 
     def play(self, session):
         while True:
-            try:
-                session.act(f"click({os.getpid() // 64 % 64}, {os.getpid() % 64})")
-            except Refused:
-                return
+            dead = session.obs.state == "dead"
+            session.act("reset" if dead else click(randrange(64), randrange(64)))

@@ -45,6 +45,7 @@ def play(
     base_url: options.BaseUrls = None,
     max_actions: options.MaxActions = None,
     max_tokens: Annotated[int | None, Option(metavar="N", help="For each game.")] = None,
+    max_cost: Annotated[float | None, Option(metavar="USD", help="For each game.")] = None,
     max_seconds: Annotated[float | None, Option(metavar="S", help="For each game.")] = None,
     run_seconds: options.RunSeconds = None,
     run_tokens: options.RunTokens = None,

@@ -65,7 +65,7 @@ def play_game(
             journal.append(Ended(reason="model_unavailable", detail=str(error)))
         except (RunError, Refused) as error:
             journal.append(Ended(reason="error", detail=str(error)))
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # a game or an agent may call exit()
             journal.append(Noted(text=traceback.format_exc()))
             journal.append(Ended(reason="error", detail=repr(error)))
 

@@ -4,7 +4,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
@@ -147,25 +147,19 @@ def _pool(
     halt: Halt,
     card: Scorecard | None,
 ) -> AbstractContextManager[list[Future[None]]]:
-    if card:  # its games share one limit on requests, with or without a model
-        return _on_scorecard(Crew(run, settings, models, halt, card), settings, entries)
     if settings.cluster:
         return cluster.in_cluster(run, settings, entries)
-    if models:
-        return pools.in_threads(run, settings, entries, models, halt)
+    if models or card:  # these games mostly wait, and share one limit on requests
+        threads = settings.concurrency or pools.OPEN_GAMES
+        return pools.in_threads(Crew(run, settings, models, halt, card), threads, entries)
+    cores = pools.process_count(settings, entries)
     if settings.run_seconds and not settings.max_seconds and entries:
         # These games queue for a core, so each gets its share or the last would never start.
-        share = settings.run_seconds * pools.process_count(settings, entries) / len(entries)
+        share = settings.run_seconds * cores / len(entries)
         settings = settings.model_copy(update={"max_seconds": share})
+    if cores == 1:
+        return pools.in_threads(Crew(run, settings, (), halt), 1, entries)
     return pools.in_processes(run, settings, entries)
-
-
-@contextmanager
-def _on_scorecard(
-    crew: Crew, settings: Settings, entries: Sequence[Entry]
-) -> Iterator[list[Future[None]]]:
-    with ThreadPoolExecutor(settings.concurrency or pools.OPEN_GAMES, "game") as pool:
-        yield [pool.submit(crew.play, entry) for entry in entries]
 
 
 def _spent_budget(settings: Settings, summaries: Sequence[Summary], seconds: float) -> str | None:

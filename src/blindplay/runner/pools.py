@@ -10,7 +10,6 @@ from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 
 from blindplay.journal.run import Entry, Run
-from blindplay.llm.model import Model
 from blindplay.runner.crew import Crew
 from blindplay.runner.halt import Halt
 from blindplay.runner.settings import Settings
@@ -21,11 +20,8 @@ _worker_crew: Crew  # in a worker process
 
 
 @contextmanager
-def in_threads(
-    run: Run, settings: Settings, entries: Sequence[Entry], models: Sequence[Model], halt: Halt
-) -> Iterator[list[Future[None]]]:
-    crew = Crew(run, settings, models, halt)
-    with ThreadPoolExecutor(settings.concurrency or OPEN_GAMES, "game") as pool:
+def in_threads(crew: Crew, count: int, entries: Sequence[Entry]) -> Iterator[list[Future[None]]]:
+    with ThreadPoolExecutor(count, "game") as pool:
         yield [pool.submit(crew.play, entry) for entry in entries]
 
 
