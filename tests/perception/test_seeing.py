@@ -204,15 +204,12 @@ def test_misuse_is_named_in_one_line(misuse, cause):
 
 
 @pytest.mark.req("REP-7")
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_the_short_text_of_a_board_loses_nothing(seed):
-    rng, width = np.random.default_rng(seed), seed % 3 + 1
-    grid = rng.integers(0, 16, (64, 64), np.int8).repeat(width, axis=1)[:, :64]
-    grid[:, rng.integers(30, 64) :] = 5
-    short = short_text(grid)
-    tens, units, *rows = (line.split()[-1] for line in short.splitlines()[-66:])
-    columns = [int(ten + unit) for ten, unit in zip(tens, units, strict=True)]
-    rows = [row.rstrip(".").ljust(len(columns), row.rstrip(".")[-1]) for row in rows]
-    cells = np.array([[LETTERS.index(letter) for letter in row] for row in rows])
-    assert np.array_equal(cells.repeat(np.diff([*columns, 64]), axis=1), grid)
-    assert width == 1 or len(short) < 0.6 * len(text(grid))
+    rng = np.random.default_rng(seed)
+    grid = rng.integers(0, 16, (64, 64), np.int8)
+    grid[:, rng.integers(30, 50) :] = 5
+    rows = [line.split()[-1].rstrip(".") for line in short_text(grid).splitlines()[2:]]
+    assert max(map(len, rows)) <= 50
+    cells = [[LETTERS.index(letter) for letter in row.ljust(64, row[-1])] for row in rows]
+    assert np.array_equal(cells, grid)

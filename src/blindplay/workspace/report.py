@@ -150,7 +150,7 @@ class Reporter:
         """One step that matters, with what it changed."""
         found = self._diff(step.before, step.after)
         heading = f"{what} (history[{step.index}])"
-        return [f"{heading}:", *_bullets(found)] if found else [f"{heading}."]
+        return [f"{heading}:", *_bullets(found, STEP_LINES)] if found else [f"{heading}."]
 
     def _is_probe(self, steps: Sequence[Step]) -> bool:
         """A few different actions, some tried for the first time: their sum would teach little."""
@@ -268,8 +268,8 @@ def _spans(steps: Sequence[Step]) -> list[str]:
     return named
 
 
-def _bullets(found: Diff) -> list[str]:
-    return [f"- {line}" for line in found.lines(DIFF_LINES)]
+def _bullets(found: Diff, limit: int = DIFF_LINES) -> list[str]:
+    return [f"- {line}" for line in found.lines(limit)]
 
 
 def _bared(shift: int) -> tuple[int, int]:
