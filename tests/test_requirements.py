@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[1]
 
 
 def written():
-    text = "".join(path.read_text() for path in ROOT.glob("docs/requirements*.md"))
+    text = (ROOT / "docs/requirements.md").read_text()
     return re.findall(r"^\| ([A-Z]+-\d+) \| \S.* \| \S.* \|$", text, re.MULTILINE)
 
 

@@ -82,10 +82,10 @@ class _Player:
         goes_on = bool(self.tapes) and not aside and self._continues(messages)
         tape = self.tapes[-1].copy() if goes_on else Tape(self._tokenizer, chat_tools(messages))
         tape.prompt(chat_messages(messages))
-        read, room = len(tape.ids), self.context_window - len(tape.ids)
-        if room <= 0:
-            raise TooLong(f"{read} tokens overflow the context window", self.context_window)
-        self.questions.put((tape.ids, min(request.max_output_tokens, room)))
+        read, longest = len(tape.ids), request.max_output_tokens
+        if read + longest > self.context_window:  # as a server does, and not a reply cut short
+            raise TooLong(f"{read + longest} tokens overflow the window", self.context_window)
+        self.questions.put((tape.ids, longest))
         if not (sample := self.answers.get()):
             raise Stop("interrupted")
         tape.reply(*sample)
