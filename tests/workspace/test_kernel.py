@@ -101,6 +101,7 @@ def test_classes_and_modules_last(kernel):
     [
         "sys.stdout = io.StringIO()",
         "sys.stdout.close()",
+        "sys.stdout = sys.__stdout__ = sys.stderr = None",
         "os.close(1)",
         "os.chdir(os.environ['HOME'])",
     ],

@@ -34,13 +34,13 @@ _ACCESS = ("api_key", "base_url", "replicas", "prices", "cluster", "api_url")
 class Settings(
     Budget, WorkspaceSettings, ModelSettings, frozen=True, extra="forbid", serialize_by_alias=True
 ):
-    name: str = Field("", alias="model")
+    name: str = Field(default="", alias="model")
     replicas: tuple[str, ...] = ()  # more servers of the same model
     games: tuple[str, ...] = ()
     games_dir: Path | None = None
     agent: str | None = None
     seed: NonNegativeInt = 0
-    passes: int = Field(1, ge=1, le=10_000)
+    passes: int = Field(default=1, ge=1, le=10_000)
     disguise: NonNegativeInt | None = None
     concurrency: PositiveInt | None = None  # games open at once
     max_requests: PositiveInt = 32  # in flight, for each server

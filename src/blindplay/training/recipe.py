@@ -31,30 +31,30 @@ class _Table(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
 
 class WarmStart(_Table, frozen=True):
-    steps: int = Field(30, ge=0, le=100_000)
-    batch_size: int = Field(8, ge=1, le=256)  # conversations a step, on each device
+    steps: int = Field(default=30, ge=0, le=100_000)
+    batch_size: int = Field(default=8, ge=1, le=256)  # conversations a step, on each device
     learning_rate: PositiveFloat = 1e-4
     datasets: tuple[Path, ...] = ()  # from `blindplay export`; without any, the solver teaches
-    demonstrations: int = Field(128, ge=1, le=100_000)  # the episodes that it plays
+    demonstrations: int = Field(default=128, ge=1, le=100_000)  # the episodes that it plays
 
 
 class Grpo(_Table, frozen=True):
-    steps: int = Field(20, ge=0, le=100_000)
-    groups: int = Field(4, ge=1, le=64)  # games a step, on each device
-    group_size: int = Field(8, ge=2, le=64)  # rollouts of each
+    steps: int = Field(default=20, ge=0, le=100_000)
+    groups: int = Field(default=4, ge=1, le=64)  # games a step, on each device
+    group_size: int = Field(default=8, ge=2, le=64)  # rollouts of each
     learning_rate: PositiveFloat = 1e-5
 
 
 class Recipe(_Table, frozen=True):
     model: str = Field(min_length=1)  # a name on the Hugging Face Hub, or a folder
     games: tuple[str, ...] = Field(min_length=1)
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     max_turns: PositiveInt = 20  # replies an episode
     fenced_calls: bool = False  # use our chat template, for a model whose own has no tools
     lora_rank: PositiveInt = 16
     lora_layers: PositiveInt | None = None  # adapt only so many top layers, which is faster
     vllm: bool = False
-    test_episodes: int = Field(0, ge=0, le=len(practice.TEST_SEEDS))
+    test_episodes: int = Field(default=0, ge=0, le=len(practice.TEST_SEEDS))
     save_steps: PositiveInt = 5
     warm_start: WarmStart = WarmStart()
     grpo: Grpo = Grpo()

@@ -278,7 +278,7 @@ def _bared(shift: int) -> tuple[int, int]:
 
 
 def _is_large(step: Step) -> bool:
-    return np.count_nonzero(step.before != step.after) > LARGE_CHANGE
+    return bool(np.count_nonzero(step.before != step.after) > LARGE_CHANGE)
 
 
 def _is_animated(step: Step) -> bool:

@@ -99,10 +99,9 @@ class Cells:
         signal.signal(INTERRUPT, self._interrupt)
         os.dup2(self._output, 1)
         os.dup2(self._output, 2)
-        if sys.stdout is not sys.__stdout__ or sys.stdout.closed or sys.stderr.closed:
-            raw = io.FileIO(1, "w", closefd=False)
-            stream = io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)
-            vars(sys).update(stdout=stream, stderr=stream, __stdout__=stream, __stderr__=stream)
+        raw = io.FileIO(1, "w", closefd=False)
+        stream = io.TextIOWrapper(raw, "utf-8", "backslashreplace", write_through=True)
+        vars(sys).update(stdout=stream, stderr=stream, __stdout__=stream, __stderr__=stream)
         os.chdir(self._files)
         sys.path_importer_cache.pop(str(self._files), None)
 
