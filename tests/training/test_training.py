@@ -137,7 +137,9 @@ def test_a_cut_run_resumes_to_the_weights_of_an_unbroken_one(trained, write_reci
     ran = blindplay("train", write_recipe(tests=0), "--out", out, "--json")
     steps = [line.partition(":")[0] for line in ran.err.splitlines() if "/" in line[:15]]
     assert steps == ["warm-start 60/60", "grpo 2/2"]
-    assert ran.json["curves"] == trained.result["curves"]
+    # Rounding differs, as the frozen layers' outputs are computed again in other batches.
+    for stage, curve in trained.result["curves"].items():
+        assert ran.json["curves"][stage] == [pytest.approx(step, abs=1e-5) for step in curve]
     assert weights(out / "grpo/adapter").allclose(weights(trained.out / "grpo/adapter"), atol=1e-6)
 
 
