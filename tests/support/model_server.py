@@ -9,6 +9,7 @@ replies are made by `call` and `say`; `Raw` sends any other body, and `DROP` han
 
 import json
 import socket
+import sys
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -167,6 +168,10 @@ def _completion(reply, seen):
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError | json.JSONDecodeError):
+            super().handle_error(request, client_address)  # those two are a killed client's
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.5, 30.0  # seconds
 FIRST_CONTACT_SECONDS = 15.0  # a server that has never answered is more likely a wrong address
-CHECK_SECONDS = 0.2
+CHECK_SECONDS = 0.5
 
 
 def connect(settings: ModelSettings) -> Model:

@@ -16,6 +16,7 @@ from blindplay.llm import wire
 from blindplay.llm.faults import Passing, UnknownModel, diagnose
 from blindplay.llm.model import Rejected, Request
 from blindplay.llm.providers import provider_model
+from blindplay.llm.sent import Chat, Sent
 from blindplay.llm.settings import ModelSettings, without_credentials
 from blindplay.llm.transcript import count_pictures
 
@@ -39,6 +40,7 @@ class Endpoint:
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
         )
         self._model: ProviderModel = provider_model(settings, self._http)
+        self._sent = Sent()
         self._names: list[str] = []
         self._card: dict[str, Any] = {}  # what the server says of the model
         self._served_window: int | None = None
@@ -73,16 +75,19 @@ class Endpoint:
         self._served_window = size if isinstance(size, int) and size > 0 else None
 
     async def complete(self, request: Request) -> Replied:
-        messages = wire.messages(request, self._model.system)
+        chat, news = self._sent.split(request)
+        messages = wire.messages(news, self._model.system)
         try:
             response = await model_request(
                 self._model,
                 messages,
-                model_settings=self._request_settings(request),
+                model_settings=self._request_settings(request, chat),
                 model_request_parameters=wire.parameters(request),
             )
         except Exception as error:  # a garbled answer can break the SDKs in any way
             raise self._explain(error, request) from None  # the original may quote the key
+        if chat:
+            self._sent.keep(request, chat)
         self._add_cost(response)
         return wire.reply(response)
 
@@ -96,7 +101,7 @@ class Endpoint:
         except (httpx2.HTTPError, ValueError):
             return None
 
-    def _request_settings(self, request: Request) -> RequestSettings:
+    def _request_settings(self, request: Request, chat: Chat) -> RequestSettings:
         settings = self.settings
         body = dict(settings.extra_body)
         chosen = RequestSettings(max_tokens=request.max_output_tokens, extra_body=body)
@@ -114,8 +119,10 @@ class Endpoint:
             chosen["cache"] = True
             if effort:
                 chosen["thinking"] = False if effort == "none" else effort
-        elif effort:
-            body.setdefault("reasoning_effort", effort)
+        else:
+            body["messages"] = chat  # providers' cache marks move, so only here is a prefix fixed
+            if effort:
+                body.setdefault("reasoning_effort", effort)
         return chosen
 
     def _add_cost(self, response: ModelResponse) -> None:

@@ -51,13 +51,16 @@ def provider_model(settings: ModelSettings, http: httpx2.AsyncClient) -> Model:
 def _send_messages_directly(completions: Any) -> None:
     """Skip the SDK's walk over every message, which is most of a long request's CPU time.
 
-    The messages are plain JSON already, and an extra body is sent without that walk.
+    The messages are plain JSON already, and an extra body is sent without that walk. If it has
+    messages, the others are appended to that very list.
     """
     create = completions.create
 
     def create_quickly(*, messages: Any, extra_body: Any = None, **rest: Any) -> Any:
-        _steady_empty_reasoning(messages)
-        return create(messages=[], extra_body={**(extra_body or {}), "messages": messages}, **rest)
+        body = {"messages": [], **(extra_body or {})}
+        body["messages"] += messages
+        _steady_empty_reasoning(body["messages"])
+        return create(messages=[], extra_body=body, **rest)
 
     completions.create = create_quickly
 

@@ -27,8 +27,6 @@ from blindplay.workspace import sandbox
 type Progress = Callable[[Sequence[Summary]], None]
 type Warn = Callable[[str], None]
 
-_POLL = 0.1  # seconds
-
 
 def _ignore(_: object) -> None:
     pass
@@ -100,11 +98,13 @@ def _conduct(
         summaries = [Summary(entry.game_id, entry.seed) for entry in run.info.games]
         tails = [Tail(run.log(entry)) for entry in run.info.games]
         failure: BaseException | None = None
+        # Looking at every journal takes the interpreter from the games, so a large run looks less.
+        poll_seconds = min(max(len(tails) / 100, 0.1), 1.0)
         with _pool(run, settings, entries, models, halt, card) as futures:
             pending = set(futures)
             try:
                 while pending:
-                    done, pending = wait(pending, _POLL)
+                    done, pending = wait(pending, poll_seconds)
                     for error in filter(None, map(Future.exception, done)):
                         failure = failure or error
                         halt.set("aborted")

@@ -1,5 +1,6 @@
 """Where a run's games are played: threads for a model, one process a core without one."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -15,14 +16,20 @@ from blindplay.runner.halt import Halt
 from blindplay.runner.settings import Settings
 
 OPEN_GAMES = 128
+_RARE_COLLECTIONS = 10_000  # a full garbage collection stops a hundred games for half a second
 
 _worker_crew: Crew  # in a worker process
 
 
 @contextmanager
 def in_threads(crew: Crew, count: int, entries: Sequence[Entry]) -> Iterator[list[Future[None]]]:
-    with ThreadPoolExecutor(count, "game") as pool:
-        yield [pool.submit(crew.play, entry) for entry in entries]
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_RARE_COLLECTIONS)
+    try:
+        with ThreadPoolExecutor(count, "game") as pool:
+            yield [pool.submit(crew.play, entry) for entry in entries]
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from blindplay.journal.model_events import Replied
 from blindplay.llm.model import Model, ModelUnavailable, Request
 
-_CHECK_EVERY = 0.2  # seconds
+_CHECK_EVERY = 0.5  # seconds
 
 
 @dataclass(eq=False)
