@@ -24,7 +24,7 @@ from tests.support.model_server import NAME, ModelServer
 from tests.support.wanderer import place, wanderer
 
 GAMES, ANSWER_SECONDS, ACTIONS_A_TURN = 110, 5.0, 3
-SETTLING_SECONDS = 2 * ANSWER_SECONDS  # after the last game's first request
+SETTLING_SECONDS = 2 * ANSWER_SECONDS  # after the last sandbox has started
 
 
 def memory(process):
@@ -50,9 +50,9 @@ class Meter:
 
     @property
     def steady(self):
-        """The time in which every game is open."""
+        """The time in which every game is playing. A sandbox starts before the second request."""
         games = self.requests.values()
-        return max(game[0] for game in games) + SETTLING_SECONDS, min(game[-1] for game in games)
+        return max(game[1] for game in games) + SETTLING_SECONDS, min(game[-1] for game in games)
 
     def gaps(self):
         """Turns with a second opinion are left out, as that takes a request of its own."""
@@ -95,7 +95,7 @@ def main():
                     peak = max(peak, memory(psutil.Process(run.pid)))
         assert run.returncode == 0, err
     start, end = meter.steady
-    print(f"{len(meter.requests)} games, all open after {start - SETTLING_SECONDS - began:.0f} s")
+    print(f"{len(meter.requests)} games, all playing after {start - SETTLING_SECONDS - began:.0f} s")
     print(f"memory: {peak / 1e9:.2f} GB at most (target 8)")
     print(f"slots busy: {meter.mean_in_flight() / options.slots:.1%} over {end - start:.0f} s")
     if options.slots >= GAMES:  # with fewer, a game also waits for its slot

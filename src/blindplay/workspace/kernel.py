@@ -1,5 +1,7 @@
 """The player's persistent Python: runs a call within its caps, and says plainly how it ended."""
 
+import os
+import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,6 +18,8 @@ from blindplay.workspace.settings import WorkspaceSettings
 
 # The game's time is not the player's, but for this much of each request: loops of them must end.
 TOLL_SECONDS = 0.001
+# Guests that start together finish together, and their games then crowd every later turn too.
+_STARTING = threading.Semaphore(os.cpu_count() or 1)
 
 _KEPT = "Your variables are kept."
 _LOST = "Python was restarted: your variables are lost, but history and your files are intact."
@@ -59,7 +63,10 @@ class Kernel:
     def run(self, code: str, halted: Callable[[], bool] = lambda: False) -> Execution:
         """Runs one call. Once `halted()` is true, it is stopped as if its time were up."""
         try:
-            return self._execute(self._guest or self._start(), code, halted)
+            if (guest := self._guest) is None:
+                with _STARTING:
+                    guest = self._start()
+            return self._execute(guest, code, halted)
         except BaseException:
             self.close()
             raise

@@ -23,7 +23,7 @@ from blindplay.workspace.sandbox.view import view_for
 from blindplay.workspace.settings import WorkspaceSettings
 
 MEGABYTE = 2**20
-START_SECONDS = 300  # a hundred guests may be starting at once on a few cores
+START_SECONDS = 300  # on a busy machine, from a slow network disk
 
 
 class GuestProcess:
