@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing, nullcontext
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from blindplay.core.errors import UserError
@@ -45,6 +46,8 @@ class Crew:
         self._settings = settings
         self._halt = halt
         self._card = card
+        if models and len(run.info.games) > 1:
+            import_module("scipy.ndimage")  # on its first use, in play, it would hold up every game
         self._sources = {} if card else run_sources(run, settings.games_dir)
         self._scheduler = (
             Scheduler(models, settings.max_requests, settings.cached_games) if models else None
