@@ -103,7 +103,7 @@ class Endpoint:
 
     def _request_settings(self, request: Request, chat: Chat) -> RequestSettings:
         settings = self.settings
-        body = dict(settings.extra_body)
+        body: dict[str, Any] = dict(settings.extra_body)
         chosen = RequestSettings(max_tokens=request.max_output_tokens, extra_body=body)
         if self._card.get("owned_by") in OPEN_WEIGHT_SERVERS:
             chosen["temperature"] = OPEN_WEIGHT_TEMPERATURE
