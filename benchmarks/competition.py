@@ -95,7 +95,8 @@ def main():
                     peak = max(peak, memory(psutil.Process(run.pid)))
         assert run.returncode == 0, err
     start, end = meter.steady
-    print(f"{len(meter.requests)} games, all playing after {start - SETTLING_SECONDS - began:.0f} s")
+    all_playing = start - SETTLING_SECONDS - began
+    print(f"{len(meter.requests)} games, all playing after {all_playing:.0f} s")
     print(f"memory: {peak / 1e9:.2f} GB at most (target 8)")
     print(f"slots busy: {meter.mean_in_flight() / options.slots:.1%} over {end - start:.0f} s")
     if options.slots >= GAMES:  # with fewer, a game also waits for its slot
