@@ -142,7 +142,7 @@ def test_a_bad_key_stops_the_run_at_once(play):
     with ModelServer(in_order(fault(401, "invalid api key"))) as server:
         ran = play(*with_model(server), "--passes", 20, "--concurrency", 1)
     assert ran.status == 2 and "key" in ran.err
-    assert len(server.requests) < 20
+    assert len(server.requests) == 1
 
 
 @pytest.mark.req("CLI-5", "RUN-7")

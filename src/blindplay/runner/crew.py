@@ -64,7 +64,11 @@ class Crew:
             ticket = self._scheduler.ticket(spent.tokens - spent.cached_tokens)
         open_game, play = partial(self._open, entry), partial(self._play, entry, ticket)
         with closing(ticket) if ticket else nullcontext():
-            play_game(entry, log, self._settings, open_game, play, self._halt)
+            try:
+                play_game(entry, log, self._settings, open_game, play, self._halt)
+            except (UserError, WriteFailed):
+                self._halt.set("aborted")  # now, or this thread would go on to the next game
+                raise
 
     def _open(self, entry: Entry, journal: Writer) -> Engine:
         if self._card:
