@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import resource
@@ -7,7 +8,9 @@ import pytest
 
 from benchmarks import cluster, kills
 from blindplay.journal.run import Run
+from blindplay.runner.halt import Halt
 from tests.support.commands import blindplay, start_blindplay
+from tests.support.model_server import NAME
 
 
 @pytest.fixture(scope="module", params=["model", "explorer"])
@@ -41,6 +44,30 @@ def test_a_full_disk_stops_the_run_and_loses_no_action(unbroken, tmp_path):
     assert run.returncode == 1 and "blindplay resume" in err and "Traceback" not in err
     assert blindplay("resume", tmp_path).status == 0
     assert kills.is_whole(tmp_path, whole)
+
+
+@pytest.mark.req("RUN-5")
+@pytest.mark.parametrize("reason", ["interrupted", "aborted", "run_tokens"])
+@pytest.mark.parametrize("actions", [4, 6], ids=["inside a call", "at a call's end"])
+def test_a_halt_loses_none_of_a_calls_plan(tmp_path, monkeypatch, reason, actions):
+    whole, halted = tmp_path / "whole", tmp_path / "halted"
+
+    def halt_after_some_actions(_):
+        played = sum(len(game[0]) for game in kills.what_was_played(halted))
+        return reason if played >= actions else None
+
+    with kills.scripted_server() as server:
+        command = "play", "maze", "--max-actions", 12, "--model", NAME, "--base-url", server.url
+        assert blindplay(*command, "--out", whole).status == 0
+        with monkeypatch.context() as patch:
+            patch.setattr(Halt, "__call__", halt_after_some_actions)
+            [game] = json.loads(blindplay(*command, "--out", halted, "--json").out)["games"]
+        assert (game["stop_reason"], game["actions"]) == (reason, actions)
+        assert blindplay("verify", halted).status == 0
+        assert blindplay("resume", halted).status == 0
+    assert kills.is_whole(halted, whole)
+    [journal] = halted.glob("games/*/events.jsonl")
+    assert f"over ({reason})" not in journal.read_text()  # the model would believe it
 
 
 @pytest.mark.req("RUN-9")

@@ -107,6 +107,12 @@ class Session:
         limit = self.budget.max_seconds
         return bool(self._halted()) or (limit is not None and self._seconds >= limit)
 
+    @property
+    def paused(self) -> bool:
+        """Whether play is over only because the run is stopping, so that a resume may go on."""
+        reason = self._halted()
+        return reason is not None and reason == self.stop_reason
+
     def check(self) -> None:
         """Raise `Stop` if play is over."""
         if reason := self.stop_reason:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
+from blindplay.core.errors import Stop
 from blindplay.journal.workspace_events import Alerted, Called, Returned
 from blindplay.perception.pictures import png
 from blindplay.session.session import Session
@@ -72,7 +73,11 @@ class Workspace:
         return Result(reporter.opening(obs), self._save(self._host.board_picture()))
 
     def run(self, code: str, said: str = "") -> Result:
-        """Run the player's code. `said` is what the player wrote beside it."""
+        """Run the player's code. `said` is what the player wrote beside it.
+
+        Raises `Stop` if the run halts meanwhile: left without a result, the call is run again on
+        resuming, so the rest of its plan is not lost.
+        """
         session, host = self._session, self._host
         lines = self._restore_definitions()
         if code != self._past.cut_call:
@@ -89,6 +94,8 @@ class Workspace:
         lines += [*turn.notices[-_MAX_NOTICES:], *self._session_notices()]
         lines += self._alert(turn, said)
         if reason := session.stop_reason:
+            if session.paused:
+                raise Stop(reason)
             lines.append(f"Play is over ({reason}).")
         report, pictures = "\n".join(lines), self._save(turn.pictures)
         output = execution.output.rstrip()
