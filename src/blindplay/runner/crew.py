@@ -66,7 +66,7 @@ class Crew:
         with closing(ticket) if ticket else nullcontext():
             try:
                 play_game(entry, log, self._settings, open_game, play, self._halt)
-            except (UserError, WriteFailed):
+            except Exception:
                 self._halt.set("aborted")  # now, or this thread would go on to the next game
                 raise
 
