@@ -46,7 +46,7 @@ def gguf_file():
     if not path.exists():
         hub = pytest.importorskip("huggingface_hub")
         files = ["config.json", "tokenizer.json", "model.safetensors"]
-        folder = Path(hub.snapshot_download(REPOSITORY, allow_patterns=files))
+        (folder,) = {Path(hub.hf_hub_download(REPOSITORY, name)).parent for name in files}
         CACHE.mkdir(parents=True, exist_ok=True)
         _convert(folder, path.with_suffix(".part"))
         path.with_suffix(".part").rename(path)
