@@ -52,6 +52,7 @@ class Replied(BaseEvent, frozen=True):
     calls: tuple[ToolCall, ...] = ()
     actions_used: int = 0  # in the game, when the reply came
     cut_off: bool = False  # it ran into the output cap
+    refusal: str | None = None  # why a provider's filter, or the model, declined to answer
     usage: Usage = Usage()
     reasoning_field: str | None = None  # where the server put the reasoning, and so reads it
     signed: str | None = None  # a reply that carries signatures, whole, as pydantic-ai's JSON

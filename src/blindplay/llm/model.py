@@ -27,6 +27,17 @@ class Request:
     check: Callable[[], None] = lambda: None  # call it while waiting: it raises to end the wait
     note: Callable[[str], None] = lambda _: None  # tells the journal of a retry
     purpose: Purpose = "turn"
+    thinking_budget: int | None = None  # tokens, after which the server should close the thinking
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What a conversation must know of a model and its server."""
+
+    window: int  # how many tokens a request and its reply may hold together
+    window_source: str = "set"
+    max_pictures: int | None = None  # in one request: the conversation is compacted before that
+    drops_calls: bool = False  # the chat template leaves past tool calls out of the prompt
 
 
 class Model(Protocol):
@@ -38,6 +49,16 @@ class Model(Protocol):
 
     def complete(self, request: Request) -> Replied:
         """One reply. Raises `Rejected`, `ModelUnavailable`, or `UserError` for a bad setting."""
+
+
+class ServerError(Exception):
+    """An error as the server sent it. `faults.diagnose` says what it means."""
+
+    def __init__(self, status: int, body: str, retry_after: float | None = None) -> None:
+        super().__init__(status)  # the body may quote a key
+        self.status = status
+        self.body = body
+        self.retry_after = retry_after
 
 
 class ModelUnavailable(RunError):
