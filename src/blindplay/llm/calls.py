@@ -2,6 +2,7 @@
 
 import ast
 import json
+import keyword
 import re
 import uuid
 import warnings
@@ -62,6 +63,21 @@ def recover_calls(reply: Replied) -> Replied:
             calls = tuple(call.model_copy(update={"recovered": True}) for _, call in found)
             return reply.model_copy(update={field: rest.strip(), "calls": calls})
     return reply
+
+
+def as_python(call: ToolCall) -> str | None:
+    """The Python that a call to an unknown tool probably meant. It is shown, and never run."""
+    if call.problem != "unknown tool":
+        return None
+    arguments = _loads(_loads(call.code or "{}"))
+    if not isinstance(arguments, dict):
+        return call.code if _calls_something(call.code) else None
+    if isinstance(code := arguments.get("code"), str):  # only the tool's name was wrong
+        return code
+    if not call.name.isidentifier() or keyword.iskeyword(call.name):
+        return None
+    # The names of the arguments are the model's guesses, so only their order is kept.
+    return f"{call.name}({', '.join(map(repr, arguments.values()))})"
 
 
 def new_call_id() -> str:
