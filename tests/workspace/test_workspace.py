@@ -4,10 +4,10 @@ import pytest
 from PIL import Image
 
 from blindplay.core.steps import Response, own_frames
-from blindplay.journal.workspace_events import Alerted, Called, GoalChanged, Mispredicted
+from blindplay.journal.workspace_events import Alerted, Called, GoalChanged, Mispredicted, Returned
 from blindplay.workspace import brief
 from blindplay.workspace.settings import WorkspaceSettings
-from blindplay.workspace.workspace import Workspace
+from blindplay.workspace.workspace import Result, Workspace
 from tests.support.boards import board
 from tests.support.corridor import corridor_session
 from tests.support.sessions import open_session
@@ -280,3 +280,22 @@ def test_a_cut_call_is_finished_without_repeating_an_action(session, tmp_path, r
         )
     assert actions(resumed) == played
     assert resumed.spent.actions == 3
+
+
+@pytest.mark.req("WORK-12")
+def test_idle_turns_are_replies_and_not_calls(workspace):
+    def reply(*calls):
+        return "".join(workspace.run(c, same_turn=n > 0).text for n, c in enumerate(calls))
+
+    assert "stuck" not in reply(*["1"] * 8) + reply("1") + reply("1", "act('left')", "1")
+    assert "stuck" not in reply("1", "1") + reply("1", "1") + reply("1", "1")
+    assert "Your last 4 turns played no action" in reply("1", "1")
+
+
+@pytest.mark.req("WORK-12")
+def test_a_result_says_whether_its_call_failed(session):
+    calls = ["1", "1 / 0", "import os; os._exit(1)", "while True: pass", "act('left')"]
+    with Workspace(session, WorkspaceSettings(call_seconds=0.5)) as workspace:
+        failed = [workspace.run(code).failed for code in calls]
+    assert failed == [False, True, True, True, False]
+    assert [Result.of(event).failed for event in events(session, Returned)] == failed

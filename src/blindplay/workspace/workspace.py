@@ -25,11 +25,13 @@ class Result:
     text: str
     pictures: tuple[str, ...] = ()  # file names in the game's pictures folder
     wants_second_opinion: bool = False
+    failed: bool = False  # the call raised, timed out or was killed
 
     @classmethod
     def of(cls, event: Returned, wants_second_opinion: bool = False) -> Self:
         text = "\n\n".join(filter(None, (event.output, event.report)))
-        return cls(text or "(no output, and no action)", event.pictures, wants_second_opinion)
+        text = text or "(no output, and no action)"
+        return cls(text, event.pictures, wants_second_opinion, failed=not event.ok)
 
 
 class Workspace:
@@ -72,8 +74,10 @@ class Workspace:
         obs, reporter = self._session.obs, self._host.reporter
         return Result(reporter.opening(obs), self._save(self._host.board_picture()))
 
-    def run(self, code: str, said: str = "") -> Result:
+    def run(self, code: str, said: str = "", *, same_turn: bool = False) -> Result:
         """Run the player's code. `said` is what the player wrote beside it.
+
+        `same_turn` marks a reply's later calls, which do not count as turns of their own.
 
         Raises `Stop` if the run halts meanwhile: left without a result, the call is run again on
         resuming, so the rest of its plan is not lost.
@@ -92,7 +96,7 @@ class Workspace:
             if picture := host.reporter.picture(turn.steps, session.obs):
                 turn.pictures.append(png(picture))
         lines += [*turn.notices[-_MAX_NOTICES:], *self._session_notices()]
-        lines += self._alert(turn, said)
+        lines += self._alert(turn, said, same_turn)
         if reason := session.stop_reason:
             if session.paused:
                 raise Stop(reason)
@@ -154,7 +158,7 @@ class Workspace:
     def _session_notices(self) -> list[str]:
         return [] if self._read_only else self._session.take_notices()
 
-    def _alert(self, turn: Turn, said: str) -> list[str]:
+    def _alert(self, turn: Turn, said: str, same_turn: bool = False) -> list[str]:
         if self._read_only or self._session.stop_reason:
             turn.alerts.clear()
             return []
@@ -162,7 +166,8 @@ class Workspace:
             turn.alerts.clear()  # the player found its own way out
         elif self._host.reporter.told_news:
             turn.alerts = [alert for alert in turn.alerts if alert.kind not in ("stale", "cycle")]
-        if alert := self._host.detector.observe_turn(bool(turn.steps), said, self._session.obs):
+        detector, obs = self._host.detector, self._session.obs
+        if not same_turn and (alert := detector.observe_turn(bool(turn.steps), said, obs)):
             turn.alerts.append(alert)
         if not turn.alerts:
             return []

@@ -63,6 +63,7 @@ class _LevelWatch:
         self._untried.observe(step)
         self._novelty.observe(step)
         self._quiet_actions -= 1
+        self._idle_turns = 0
         sign = self._attempts.observe(step)
         if not sign and self._novelty.staleness > STALENESS * self._patience:
             sign = self._attempts.retracing(RETRACED) or self._novelty.sign()
