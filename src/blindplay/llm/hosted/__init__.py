@@ -1,0 +1,1 @@
+"""OpenAI, Anthropic and OpenRouter, reached through pydantic-ai. Slow to import."""
