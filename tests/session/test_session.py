@@ -4,10 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from benchmarks import kills
 from blindplay import Action, Refused, Stop, click
 from blindplay.core.errors import RunError
 from blindplay.journal.log import steps
-from tests.support.corridor import WIN, corridor_session
+from tests.support.commands import blindplay
+from tests.support.corridor import WIN, corridor_session, write_corridor
 from tests.support.corridor_game import PAINT, PLAYER
 
 
@@ -107,9 +109,35 @@ def test_an_action_is_its_spelling_and_survives_pickling():
 
 
 @pytest.mark.req("GAME-9")
-def test_a_game_that_raises_is_named(session):
-    with pytest.raises(RunError, match="a bug in the game"):
-        session.act("undo")
+def test_an_action_on_which_the_game_raises_is_free_and_changes_nothing(session):
+    assert play(session, "right", "undo")[-1].effect == "none"
+    assert "failed on undo (ZeroDivisionError)" in session.take_notices()[0]
+    assert play(session, "right")[0].outcome == "level"
+    assert session.obs.actions_used == len(session.history) == 2
+    with pytest.raises(RunError, match="200 in a row"):
+        play(session, *["undo"] * 200)
+
+
+@pytest.mark.req("WORK-12")
+@pytest.mark.parametrize("agent", ["random", "frame-change", "explorer"])
+def test_model_free_agents_play_on_resume_and_verify_in_a_game_that_raises(tmp_path, agent):
+    games, run = ("--games-dir", write_corridor(tmp_path / "games")), tmp_path / "run"
+    flags = "--agent", agent, "--max-actions", 60, "--out", run
+    assert blindplay("play", "corr", *games, *flags).status == 0
+    whole = kills.what_was_played(run)
+    [journal] = run.glob("games/*/events.jsonl")
+    assert "a bug in the game" not in journal.read_text()
+    journal.write_text("".join(journal.read_text().splitlines(keepends=True)[:-3]))
+    assert blindplay("resume", run).status == 0
+    assert kills.what_was_played(run) == whole
+    assert blindplay("verify", run, *games).status == 0
+
+
+@pytest.mark.req("WORK-12")
+def test_an_agent_may_act_from_several_threads(session):
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(session.act, [click(0, col) for col in range(60)]))
+    assert [step.index for step in session.history] == list(range(60))
 
 
 @pytest.mark.req("LOG-1")

@@ -1,8 +1,8 @@
 """A tiny game in the toolkit's format, with the habits that trip a harness up.
 
 Three levels, each won by two moves right. Up is fatal, left does nothing, a click paints its
-cell, space reloads the level from inside, and undo raises. Down is not listed. It draws into
-one array for ever, and prints.
+cell, space reloads the level from inside, and undo raises half way. Down is not listed. It
+draws into one array for ever, and prints.
 """
 
 import numpy as np
@@ -49,5 +49,6 @@ class Corridor(ARCBaseGame):
             case 6:
                 self.painted.append((self.action.data["y"], self.action.data["x"]))
             case 7:
+                self.place = -1
                 raise ZeroDivisionError("a bug in the game")
         self.complete_action()

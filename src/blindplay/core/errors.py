@@ -18,6 +18,10 @@ class Refused(ValueError):
     """An action that was never sent to the game, and so cost nothing."""
 
 
+class GameFailed(Refused):
+    """The game's own code raised on an action, which therefore does not count."""
+
+
 class Stop(Exception):
     """The game is over for this player: it is won, or a budget is spent."""
 

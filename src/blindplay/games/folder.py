@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from blindplay.core.errors import RunError, UserError, first_problem
 from blindplay.games.engine import Baselines, Engine
+from blindplay.games.rewind import RewindingEngine
 from blindplay.games.toolkit import ErrorLog, import_toolkit
 
 
@@ -35,6 +36,9 @@ class FolderGame:
         return self.game_id.partition("-")[0]
 
     def open(self, seed: int) -> Engine:
+        return RewindingEngine(lambda: self._open(seed))
+
+    def _open(self, seed: int) -> Engine:
         from blindplay.games.local import LocalEngine
 
         toolkit, log = import_toolkit(), ErrorLog()

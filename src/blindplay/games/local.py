@@ -5,7 +5,7 @@ from typing import cast
 from arcengine import ActionInput, ARCBaseGame, FrameDataRaw, GameAction
 
 from blindplay.core.actions import NAMES, Action
-from blindplay.core.errors import RunError
+from blindplay.core.errors import GameFailed
 from blindplay.core.steps import Response
 from blindplay.games.engine import Baselines, action_data, to_response
 
@@ -27,8 +27,9 @@ class LocalEngine:
             self._game._action_count = max(1, self._game._action_count)
         try:
             return to_response(perform(self._game, action))
-        except Exception as error:
-            raise RunError(f"the game failed on {action}: {error!r}") from error
+        except (Exception, SystemExit) as error:
+            # Only its kind: its message could hold a secret, or give the game away.
+            raise GameFailed(f"the game failed on {action} ({type(error).__name__})") from None
 
 
 def perform(game: ARCBaseGame, action: Action) -> FrameDataRaw:

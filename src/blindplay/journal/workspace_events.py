@@ -22,6 +22,14 @@ class Returned(BaseEvent, frozen=True):
     ok: bool = True  # the code ran to its end
 
 
+class Rewound(BaseEvent, frozen=True):
+    """The game raised on this action, and was put back as it was. No step follows."""
+
+    type: Literal["rewind"] = "rewind"
+    action: str
+    cause: str
+
+
 class Mispredicted(BaseEvent, frozen=True):
     """The step before this event did not meet the player's `expect`."""
 
@@ -46,4 +54,4 @@ class Alerted(BaseEvent, frozen=True):
     text: str
 
 
-type WorkspaceEvent = Called | Returned | Mispredicted | GoalChanged | Alerted
+type WorkspaceEvent = Called | Returned | Rewound | Mispredicted | GoalChanged | Alerted

@@ -1,5 +1,6 @@
 """One game being played. Every action of every player goes through `Session.play`."""
 
+import threading
 import time
 import zlib
 from collections import deque
@@ -8,16 +9,19 @@ from contextlib import suppress
 from itertools import pairwise
 
 from blindplay.core.actions import Action
-from blindplay.core.errors import Refused, RunError, Stop
+from blindplay.core.errors import GameFailed, Refused, RunError, Stop
 from blindplay.core.steps import Observation, Response, Step, advance, first_observation
 from blindplay.games.engine import Engine
 from blindplay.journal.game_events import Acted, Resumed, Started, response_fields
 from blindplay.journal.log import Event, Writer
 from blindplay.journal.run import Entry
 from blindplay.journal.summary import summarise
+from blindplay.journal.workspace_events import Rewound
 from blindplay.perception.timer import TimerBar
 from blindplay.session.budget import Budget
 from blindplay.session.guard import refusal
+
+MAX_FAILURES = 200  # in a row: they cost no actions, so no budget would end them
 
 
 class Diverged(Refused):
@@ -52,7 +56,10 @@ class Session:
         self._trail = 0
         self._engine = engine
         self._halted = halted
+        self._acting = threading.Lock()
         recorded = list(journal.log.events())
+        self._failures = _failures(recorded)
+        self._failures_in_a_row = 0
         opening = next((event for event in recorded if isinstance(event, Started)), None)
         self.resumed = opening is not None
         self.backlog = deque(event for event in recorded if isinstance(event, Acted))
@@ -63,17 +70,31 @@ class Session:
         self.record(Resumed() if opening else _started(engine))
 
     def act(self, action: str) -> Step:
-        """Play one action. Raises `Refused` if it is illegal, and `Stop` once play is over."""
-        self.check()
-        return self.play(Action(action))
+        """Play one action. Raises `Refused` if it is illegal, and `Stop` once play is over.
+
+        If the game raises on it, the step has no effect, costs nothing and is not in `history`.
+        """
+        with self._acting:
+            self.check()
+            try:
+                return self.play(Action(action))
+            except GameFailed as failure:
+                self._failures_in_a_row += 1
+                if self._failures_in_a_row == MAX_FAILURES:
+                    raise RunError(f"{failure}, the last of {MAX_FAILURES} in a row") from None
+                self.notices.append(f"Nothing happened: {failure}.")
+                index, level, grid = len(self.history), self.obs.level, self.obs.grid
+                return Step(index, level, Action(action), grid, grid, grid[None], "none", None)
 
     def play(self, action: Action) -> Step:
-        """`act`, for a caller that has just asked for the stop reason itself."""
+        """`act`, for a caller that has just asked for the stop reason. Raises `GameFailed` too."""
         if reason := refusal(self.obs, action):
             raise Refused(reason)
+        if cause := self._failures.get((len(self.history), action)):
+            raise GameFailed(cause)
         if self.backlog and action != self.backlog[0].action:
             raise Diverged(f"before the restart, the next action was {self.backlog[0].action}")
-        response = self._engine.send(action)
+        response = self._send(action)
         if response.levels_completed < self.obs.levels_completed:
             raise RunError(f"the game went back to an earlier level after {action}")
         step, obs = advance(self.obs, action, response)
@@ -130,6 +151,18 @@ class Session:
         self.journal.append(event)
         self.spent.add(event)
 
+    def _send(self, action: Action) -> Response:
+        try:
+            response = self._engine.send(action)
+        except GameFailed as failure:
+            if self.backlog:
+                raise RunError(f"the game no longer plays as recorded: {failure}") from None
+            self._failures[len(self.history), action] = str(failure)
+            self.record(Rewound(action=action, cause=str(failure)))
+            raise
+        self._failures_in_a_row = 0
+        return response
+
     @property
     def _seconds(self) -> float:
         return time.monotonic() - self._began
@@ -145,6 +178,16 @@ def _started(engine: Engine) -> Started:
     if baselines := engine.baselines:
         fields |= {"baselines": baselines.actions, "baseline_source": baselines.source}
     return Started.model_validate(fields)
+
+
+def _failures(events: Sequence[Event]) -> dict[tuple[int, str], str]:
+    """Why the game failed, by the number of steps before and the action."""
+    failures, steps = {}, 0
+    for event in events:
+        steps += isinstance(event, Acted)
+        if isinstance(event, Rewound):
+            failures[steps, event.action] = event.cause
+    return failures
 
 
 def _seconds_played(events: Sequence[Event]) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Literal
 
 from blindplay.core.actions import Action
-from blindplay.core.errors import Refused
+from blindplay.core.errors import GameFailed, Refused
 from blindplay.core.steps import Step
 from blindplay.session.guard import off_board, refusal
 from blindplay.session.session import Session
@@ -13,6 +13,7 @@ from blindplay.workspace.report import Reporter
 type StopOn = Literal["no_effect", "scroll", "new"]
 
 _OUTCOMES = {"level": "the level was won", "win": "the game was won", "death": "you died"}
+_REWOUND = "That action was not played or counted, and the game is as before it: try another"
 _UNSEEN = (
     "the server's reply was lost. The action has probably been played, but the board shown is "
     "from before it; your next action shows the real one"
@@ -37,7 +38,10 @@ class Batch:
         for action in self._plan[self._played : self._played + count]:
             if reason := self._obstacle():
                 return self.stop(reason)
-            step = self._session.play(action)
+            try:
+                step = self._session.play(action)
+            except GameFailed as failure:
+                return self.stop(f"{failure}. {_REWOUND}")
             self._played += 1
             watch(step)
             if self._session.unseen:

@@ -22,7 +22,7 @@ TOLL_SECONDS = 0.001
 _STARTING = threading.Semaphore(os.cpu_count() or 1)
 
 _KEPT = "Your variables are kept."
-_LOST = "Python was restarted: your variables are lost, but history and your files are intact."
+_LOST = "Python was restarted: your variables are lost, but history is intact."
 _EXPLANATIONS = {
     "interrupted": "The call was stopped.",
     "timeout": "The call ran past its time limit of {call_seconds:g} s and was stopped.",
@@ -32,7 +32,7 @@ _EXPLANATIONS = {
     "threads": f"The call was stopped for having over {MAX_THREADS} threads.",
     "garbled": "The call wrote to the workspace's own line to the game, and was stopped.",
     "disk": "The call passed the disk limit ({disk_mb} MB in all, "
-    f"{MAX_ENTRIES} files, folders {MAX_DEPTH} deep), and what it added to your files was removed.",
+    f"{MAX_ENTRIES} files, folders {MAX_DEPTH} deep).",
 }
 _GUEST_ENDINGS = ("ok", "error", "interrupted", "memory", "input", "exit")
 
@@ -100,7 +100,7 @@ class Kernel:
         except Garbled:
             note = self._explain("garbled")
         except Exceeded as reason:
-            note = self._explain(str(reason))
+            note = f"{self._explain(reason.cap)} {reason.files}".strip()
         else:
             note = self._explain(ending)
 

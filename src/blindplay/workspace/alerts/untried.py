@@ -9,8 +9,11 @@ from blindplay.core.palette import PALETTE
 from blindplay.core.steps import Grid, Mask, Observation, Step
 from blindplay.perception.grids import TERRAIN_CELLS, some
 from blindplay.perception.objects import Object, Objects, objects
+from blindplay.perception.timer_finder import EVIDENT_INSIDE, MAX_GAP, MIN_LENGTH, MIN_TICKS
+from blindplay.perception.timer_ticks import MAX_THICKNESS, NEAR_EDGE
 
 LISTED_KINDS = 4
+BAR_THICKNESS = MAX_THICKNESS + 2  # with a frame round it
 
 
 class Untried:
@@ -34,13 +37,15 @@ class Untried:
 
     def describe(self, grid: Grid, bar: Mask) -> str:
         found = objects(grid, ignore=bar)
+        strips = _possible_bars(found, bar)
         parts = []
         if actions := [name for name in self._offered if name not in self._played]:
             parts.append(", ".join(actions))
         if "click" in self._offered:
-            verb, kinds = "clicked", _kinds_without(found, self._clicked_on(grid))
+            verb, kinds = "clicked", _kinds_without(found, strips, self._clicked_on(grid))
         else:
-            verb, kinds = "touched", _kinds_without(found, lambda one: self._was_touched(one, bar))
+            verb = "touched"
+            kinds = _kinds_without(found, strips, lambda one: self._was_touched(one, bar))
         if kinds:
             parts.append(f"never {verb}: {kinds}")
         return "; ".join(parts)
@@ -60,13 +65,44 @@ class Untried:
         return bool((self._changed[around] > bar[around]).any())
 
 
-def _kinds_without(found: Objects, tried: Callable[[Object], bool]) -> str:
+def _possible_bars(found: Objects, bar: Mask) -> Mask:
+    """The known bar, and whatever looks like one: a bar is known only once it has moved."""
+    strips = bar.copy()
+    for kind in found.kinds():
+        members = [found[index] for index in kind]
+        groups = [[one] for one in members] + [members] * (len(members) >= MIN_TICKS)  # dotted
+        for group in groups:
+            cells = np.logical_or.reduce([one.mask for one in group])
+            across, along = sorted((np.flatnonzero(cells.any(axis)) for axis in (0, 1)), key=np.ptp)
+            near_edge = min(across[0], BOARD_SIZE - 1 - across[-1]) <= NEAR_EDGE
+            if (
+                np.ptp(across) < (BAR_THICKNESS if near_edge else MAX_THICKNESS)
+                and np.ptp(along) + 1 >= (MIN_LENGTH if near_edge else EVIDENT_INSIDE)
+                and np.diff(along).max() <= MAX_GAP + 1
+            ):
+                strips |= cells
+    return strips
+
+
+def _is_part_of(one: Object, strips: Mask) -> bool:
+    """Whether it is a strip, or a thin thing against one: its frame, or its spent end."""
+    top, left, bottom, right = one.box
+    thickness = min(one.box.height, one.box.width)
+    if strips[one.box.slices].any():
+        return thickness <= BAR_THICKNESS or bool(strips[one.mask].any())
+    around = np.s_[max(top - 1, 0) : bottom + 2, max(left - 1, 0) : right + 2]
+    return thickness <= MAX_THICKNESS and bool(strips[around].any())
+
+
+def _kinds_without(found: Objects, strips: Mask, tried: Callable[[Object], bool]) -> str:
     """One object of each kind that has no tried member. Rare kinds come first: goals are rare."""
     kinds = [[found[index] for index in kind] for kind in sorted(found.kinds(), key=len)]
     firsts = [
-        kind[0]
+        first
         for kind in kinds
-        if kind[0].pattern.size < TERRAIN_CELLS and not any(map(tried, kind))
+        if kind[0].pattern.size < TERRAIN_CELLS
+        and not any(map(tried, kind))
+        and (first := next((one for one in kind if not _is_part_of(one, strips)), None))
     ]
     names = [
         f"{one.box.height}x{one.box.width} {PALETTE[one.colour].name} at {one.point}"

@@ -1,5 +1,6 @@
 """`act`: playing a plan until it ends or goes wrong."""
 
+import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -26,6 +27,8 @@ class Actor:
     def __init__(self, game: Mirror, goals: Goals) -> None:
         self._game = game
         self._goals = goals
+        self._turn = threading.RLock()
+        self._busy = False
 
     def act(self, *actions: Any, expect: Any = None, stop_on: str | Iterable[str] = ()) -> Played:
         """Play actions in order, and return their steps; `.stopped` says why it ended early.
@@ -41,17 +44,24 @@ class Actor:
 
             game = self._game
             judge = expectation(expect, len(plan), symbols=game.symbols, history=game.steps)
-        played = Played()
         stops = [stop_on] if isinstance(stop_on, str) else list(stop_on)
+        with self._turn:  # the harness follows one plan at a time
+            if self._busy:
+                raise Refused("`expect` and `when` only judge a step: they cannot act")
+            try:
+                self._busy = True
+                return self._play(plan, judge, stops)
+            finally:
+                self._busy = False
+
+    def _play(self, plan: list[Action], judge: Any, stops: list[str]) -> Played:
+        played = Played()
         request: dict[str, Any] = {"plan": plan, "stop_on": stops}
         while len(played) < len(plan) and not played.stopped:
             # A prediction is judged here, so the harness must wait after each action.
             count = 1 if judge else len(plan)
-            update, played.stopped = self._game.ask(
-                "act", have=len(self._game.steps), count=count, **request
-            )
+            steps, played.stopped = self._game.play(count=count, **request)
             request = {}
-            steps = self._game.absorb(update)
             played += steps
             self._goals.test(steps)
             if (

@@ -10,9 +10,7 @@ from blindplay.workspace.guest.acting import Actor, Played
 from blindplay.workspace.guest.goals import Goals
 from blindplay.workspace.guest.inventory import inventory
 from blindplay.workspace.guest.mirror import Call, Mirror, publish
-from blindplay.workspace.guest.tools import Tools
-
-_TOOLS = ("show", "text", "objects", "tiles", "diff", "trace", "world_map", "search", "check")
+from blindplay.workspace.guest.tools import TOOLS, Tools
 
 
 class Api:
@@ -20,7 +18,7 @@ class Api:
         self.namespace: dict[str, Any] = {"np": np}
         self._game = Mirror(call)
         goals, tools, folder = Goals(self._game), Tools(self._game), Path.cwd()
-        names = {name: getattr(tools, name) for name in _TOOLS}
+        names = {name: getattr(tools, name) for name in TOOLS}
         names |= {"act": Actor(self._game, goals).act, "click": click, "goal": goals}
         publish(**names, _inventory=lambda: print(inventory(self.namespace, folder)))
 

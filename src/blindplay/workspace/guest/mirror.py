@@ -1,6 +1,7 @@
 """The sandbox's copy of the game so far, kept in step with the harness."""
 
 import builtins
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,7 @@ class Mirror:
 
     def __init__(self, call: Call) -> None:
         self._call = call
+        self._updating = threading.RLock()
         self.steps: list[Step] = []
         self._players_history: list[Step] = []
         self.setup: wire.Setup = self.ask("setup")
@@ -32,10 +34,17 @@ class Mirror:
 
     def refresh(self) -> None:
         """Catch up, and undo whatever the player did to its `history` list."""
-        self.absorb(self.ask("update", have=len(self.steps)))
-        self._players_history[:] = self.steps
+        with self._updating:
+            self._absorb(self.ask("update", have=len(self.steps)))
+            self._players_history[:] = self.steps
 
-    def absorb(self, update: wire.Update) -> list[Step]:
+    def play(self, **request: Any) -> tuple[list[Step], str | None]:
+        """The steps that were played, and why the plan ends early, if it does."""
+        with self._updating:  # or two threads would each be sent the same steps
+            update, stopped = self.ask("act", have=len(self.steps), **request)
+            return self._absorb(update), stopped
+
+    def _absorb(self, update: wire.Update) -> list[Step]:
         steps, self.obs, self.timer_mask = wire.unpack(update, self.steps)
         self.steps += steps
         self._players_history += steps

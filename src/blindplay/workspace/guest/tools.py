@@ -9,9 +9,11 @@ from blindplay.core.actions import ARROWS, RESET
 from blindplay.core.steps import Step
 from blindplay.workspace.guest.mirror import Mirror
 
+TOOLS = ("show", "text", "objects", "tiles", "diff", "trace", "world_map", "search", "check")
+
 
 class Tools:
-    """Each tool is imported on first use, so that a session starts fast and stays small."""
+    """Each function is imported on first use, so that a session starts fast and stays small."""
 
     def __init__(self, game: Mirror) -> None:
         self._game = game

@@ -2,9 +2,12 @@
 
 import errno
 import linecache
+import re
 import traceback
 from pathlib import Path
-from types import FrameType
+from types import FrameType, ModuleType
+
+from blindplay.workspace.guest.tools import TOOLS
 
 CELL_PREFIX = "<call "
 MAX_FRAMES = 6
@@ -23,6 +26,14 @@ _WALLS = {
 # These fail earlier, on some missing file or name, which would mislead.
 _WALLED_MODULES = ("multiprocessing", "socket", "urllib")
 
+_NAMES = ("obs", "history", "act", "click", "goal", *TOOLS)
+_ALREADY_DEFINED = (
+    f"The game's variables and functions are already defined: {', '.join(_NAMES)}. "
+    "Use them with no import and no prefix, as in print(text())."
+)
+_LIBRARIES = "You can import the standard library, numpy, scipy, PIL and your own files."
+_GUESSED_MODULES = ("tools", "tool", "functions", "game", "env", "api", "workspace")
+
 
 def describe(error: BaseException, files: Path) -> str:
     places = (CELL_PREFIX, f"{files}/")
@@ -38,7 +49,21 @@ def describe(error: BaseException, files: Path) -> str:
     if isinstance(error, OSError) and frames:
         module = str(frames[-1][0].f_globals.get("__name__")).partition(".")[0]
         lines.append(_NO_WAY_OUT if module in _WALLED_MODULES else _WALLS.get(error.errno or 0, ""))
+    elif isinstance(error, ImportError):
+        lines += [_ALREADY_DEFINED, _LIBRARIES]
+    elif own and _is_prefixed(error, linecache.getline(own[-1][0].f_code.co_filename, own[-1][1])):
+        lines.append(_ALREADY_DEFINED)
     return "\n".join(filter(None, lines))
+
+
+def _is_prefixed(error: BaseException, source: str) -> bool:
+    """Whether one of the workspace's names was sought in something else, as in `tools.act`."""
+    if isinstance(error, NameError):
+        prefixed = rf"\b{re.escape(str(error.name))}\.({'|'.join(_NAMES)})\b"
+        return error.name in _GUESSED_MODULES or bool(re.search(prefixed, source))
+    if isinstance(error, AttributeError) and error.name in _NAMES:
+        return error.name == "act" or isinstance(error.obj, ModuleType)
+    return False
 
 
 def _frame(frame: FrameType, line: int, files: Path) -> str:

@@ -12,7 +12,11 @@ TICK_SECONDS = 0.05
 
 
 class Exceeded(Exception):
-    """The guest must die. The message names the cap."""
+    """The guest must die."""
+
+    def __init__(self, cap: str, files: str = "") -> None:
+        self.cap = cap
+        self.files = files  # what became of them
 
 
 class Watch:
@@ -50,7 +54,6 @@ class Watch:
     def check_caps(self) -> None:
         if self._disk.exceeded(self._guest.open_files()):
             self._guest.kill()
-            self._disk.take_back()
-            raise Exceeded("disk")
+            raise Exceeded("disk", self._disk.take_back())
         if self._guest.threads() > MAX_THREADS:
             raise Exceeded("threads")
