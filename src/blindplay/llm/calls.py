@@ -1,39 +1,32 @@
 """Reading calls as models really write them: in the call field, or in their text or thinking."""
 
-import ast
 import json
 import keyword
 import re
 import uuid
-import warnings
-from collections.abc import Callable
-from textwrap import dedent
 
 from blindplay.journal.model_events import Replied, ToolCall
+from blindplay.llm import markup, syntax
 from blindplay.llm.model import TOOL_NAME
 
-_QWEN = re.compile(
-    r"(?:<tool_call>\s*)?<function=(?P<name>[^>\n]{1,80})>(?P<body>(?:(?!<function=).)*?)"
-    r"(?:</function>(?:\s*</tool_call>)?|</tool_call>)",
-    re.DOTALL,
-)
-_QWEN_CODE = re.compile(r"<parameter=code>\n?(.*?)\n?(?:</parameter>|\Z)", re.DOTALL)
-_HERMES = re.compile(r"<tool_call>\s*(\{(?:(?!<tool_call>).)*?)(?:</tool_call>|\Z)", re.DOTALL)
-_FENCE = re.compile(r"```(?P<language>[^\n`]{0,40})\n(?P<body>.*?)```", re.DOTALL)
-_PYTHON = ("python", "python3", "py", "tool_code")
-
-type Found = list[tuple[re.Match[str], ToolCall]]
+_TOKEN = re.compile(r"<[^<>=]{1,60}>|\[[A-Z_]{1,20}\]")
+_PATH = re.compile(r"[\w.:/=-]+", re.ASCII)
+_PYTHON = re.compile(rf"{TOOL_NAME}(?:analysis|commentary|json)*", re.IGNORECASE)
 
 
 def read_call(call_id: str, name: str, arguments: object) -> ToolCall:
-    """A call from a tool's name and its arguments, which are an object or the JSON of one."""
-    parsed = _loads(_loads(arguments))  # some models encode twice
-    if name.strip().lower().removeprefix("functions.") != TOOL_NAME:
+    """A call from a tool's name and its arguments: an object, the JSON of one, or bare code."""
+    arguments = {} if arguments is None else arguments
+    if (name := _clean(name)) != TOOL_NAME:
         return ToolCall(id=call_id, name=name, code=_spell(arguments), problem="unknown tool")
+    parsed = syntax.loads(syntax.loads(arguments))  # some models encode twice
     if isinstance(parsed, dict):
         code = next(iter(parsed.values())) if len(parsed) == 1 else parsed.get("code")
         if isinstance(code, str):
             return ToolCall(id=call_id, code=encodable(code))
+    bare = encodable(parsed) if isinstance(parsed, str) else ""
+    if not bare.lstrip().startswith("{") and syntax.calls_something(bare):  # "{" is broken JSON
+        return ToolCall(id=call_id, code=bare)
     return ToolCall(id=call_id, code=_spell(arguments), problem="bad arguments")
 
 
@@ -48,36 +41,34 @@ def recover_calls(reply: Replied) -> Replied:
     if reply.calls or reply.cut_off:
         return reply
     # Without a reasoning parser, the thinking comes as text, with only its closing tag.
-    answer = reply.text.rfind("</think>") + 1
-    spoke = bool(reply.text.rpartition("</think>")[2].strip())
-    places: list[tuple[str, Callable[[], Found]]] = [
-        ("text", lambda: _markup(reply.text, answer) or _fenced(reply.text, answer)),
-        ("text", lambda: _in_thinking(reply.text, spoke)),
-        ("reasoning", lambda: _in_thinking(reply.reasoning, spoke)),
-    ]
-    for field, find in places:
-        if found := find():
-            rest = getattr(reply, field)
-            for match, _ in reversed(found):
-                rest = rest[: match.start()] + rest[match.end() :]
-            calls = tuple(call.model_copy(update={"recovered": True}) for _, call in found)
-            return reply.model_copy(update={field: rest.strip(), "calls": calls})
-    return reply
+    written, answer = markup.scan(reply.text)
+    spoke = bool(reply.text[answer:].strip())
+    field, found = "text", _meant([each for each in written if each.start >= answer])
+    found = found or _last_draft(reply.text, written, spoke)
+    if not found:
+        field = "reasoning"
+        found = _last_draft(reply.reasoning, markup.scan(reply.reasoning)[0], spoke)
+    if not found:
+        return reply
+    calls = tuple(_recovered(*call) for each in found for call in each.calls)
+    rest = markup.without(getattr(reply, field), found)
+    return reply.model_copy(update={field: rest, "calls": calls})
 
 
 def as_python(call: ToolCall) -> str | None:
     """The Python that a call to an unknown tool probably meant. It is shown, and never run."""
     if call.problem != "unknown tool":
         return None
-    arguments = _loads(_loads(call.code or "{}"))
+    arguments = syntax.loads(syntax.loads(call.code or "{}"))
     if not isinstance(arguments, dict):
-        return call.code if _calls_something(call.code) else None
+        return call.code if syntax.calls_something(call.code) else None
     if isinstance(code := arguments.get("code"), str):  # only the tool's name was wrong
-        return code
+        return encodable(code)
     if not call.name.isidentifier() or keyword.iskeyword(call.name):
         return None
     # The names of the arguments are the model's guesses, so only their order is kept.
-    return f"{call.name}({', '.join(map(repr, arguments.values()))})"
+    values = (repr(syntax.loads(value)) for value in arguments.values())
+    return encodable(f"{call.name}({', '.join(values)})")
 
 
 def new_call_id() -> str:
@@ -89,63 +80,36 @@ def encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _in_thinking(thinking: str, spoke: bool) -> Found:
-    """Thinking is full of drafts: take the last, and a fenced one only if no answer follows."""
-    found = _markup(thinking) or ([] if spoke else _fenced(thinking))
+def _clean(name: str) -> str:
+    """A name without the tokens, namespace and index around it, as every provider takes one."""
+    path = _PATH.search(_TOKEN.sub(" ", name))
+    words = re.findall(r"[\w-]+", path[0]) if path else []
+    word = next((word for word in reversed(words) if not word.isdigit()), "unknown")
+    return TOOL_NAME if _PYTHON.fullmatch(word) else word[:64]
+
+
+def _meant(written: list[markup.Written]) -> list[markup.Written]:
+    """Beside a marked call, other code is only shown. The same block twice is one plan."""
+    last = {repr(each.calls): each for each in written}
+    marked = [each for each in written if each.marked]
+    return marked or [each for each in written if last[repr(each.calls)] is each]
+
+
+def _last_draft(thinking: str, written: list[markup.Written], spoke: bool) -> list[markup.Written]:
+    """Thinking is full of drafts: take the last, and an unmarked one only if no answer follows."""
+    found = _meant([each for each in written if each.marked or not spoke])
     first = len(found) - 1
-    while first > 0 and not thinking[found[first - 1][0].end() : found[first][0].start()].strip():
+    while first > 0 and markup.adjoin(thinking, found[first - 1], found[first]):
         first -= 1
     return found[first:]
 
 
-def _markup(text: str, start: int = 0) -> Found:
-    found = []
-    for match in _QWEN.finditer(text, start):
-        code = _QWEN_CODE.search(match["body"])
-        arguments = {"code": code[1]} if code else match["body"]
-        found.append((match, read_call(new_call_id(), match["name"], arguments)))
-    return found or [
-        (match, _json_call(match[1]) or read_call(new_call_id(), TOOL_NAME, match[0]))
-        for match in _HERMES.finditer(text, start)
-    ]
-
-
-def _fenced(text: str, start: int = 0) -> Found:
-    found = []
-    for match in _FENCE.finditer(text, start):
-        language = match["language"].strip().lower()
-        code = dedent(match["body"].replace("\r\n", "\n")).rstrip()
-        if call := _json_call(code):
-            found.append((match, call))
-        elif (code and language in _PYTHON) or (not language and _calls_something(code)):
-            found.append((match, ToolCall(id=new_call_id(), code=code)))
-    # The same block twice is one plan, quoted again.
-    last = {call.code: match for match, call in found}
-    return [(match, call) for match, call in found if last[call.code] is match]
-
-
-def _json_call(text: str) -> ToolCall | None:
-    match _loads(text):
-        case {"name": str(name), "arguments": given} | {"name": str(name), "parameters": given}:
-            return read_call(new_call_id(), encodable(name), given)
-    return None
-
-
-def _calls_something(code: str) -> bool:
-    """Tells code from a board, whose rows of letters are valid Python too."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return any(isinstance(node, ast.Call) for node in ast.walk(ast.parse(code)))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-
-
-def _loads(value: object) -> object:
-    """What a JSON text holds, raw line breaks in its strings forgiven; anything else as it is."""
-    try:
-        return json.loads(value, strict=False) if isinstance(value, str) else value
-    except (ValueError, RecursionError):
-        return value
+def _recovered(name: str | None, arguments: object) -> ToolCall:
+    if name is None:
+        call = ToolCall(id=new_call_id(), code=_spell(arguments), problem="bad arguments")
+    else:
+        call = read_call(new_call_id(), name, arguments)
+    return call.model_copy(update={"recovered": True})
 
 
 def _spell(arguments: object) -> str:
