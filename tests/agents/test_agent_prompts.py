@@ -23,14 +23,24 @@ CASES = {
     "adviser": [{"turns": 4, "board": BOARD}],
     "carry_on": [{"summary": each, "memory": "<memory>", "board": BOARD} for each in ("<it>", "")],
     "no_call": [
-        {"reply": Replied(), "alert": ""},
-        {"reply": Replied(cut_off=True), "alert": ""},
-        {"reply": Replied(text="Done."), "alert": "<an alert>"},
+        {"reply": Replied(), "fenced": False, "alert": ""},
+        {"reply": Replied(cut_off=True), "fenced": False, "alert": ""},
+        {"reply": Replied(text="Done."), "fenced": False, "alert": "<an alert>"},
+        {"reply": Replied(text="Done."), "fenced": True, "alert": ""},
     ],
     "not_run": [
-        {"why": why}
-        for why in ("cut off", "unknown tool", "bad arguments", "too many", "overtaken")
-    ],
+        {"why": why, "meant": None, "fenced": False}
+        for why in (
+            "cut off",
+            "unknown tool",
+            "bad arguments",
+            "too many",
+            "after a failure",
+            "overtaken",
+        )
+    ]
+    + [{"why": "unknown tool", "meant": "text()", "fenced": True}],
+    "fenced": [{"brief": "<the brief>", "tool": "<the tool>"}],
     "summarise": [{}],
     "transductive_brief": [{"colours": list(zip(LETTERS, PALETTE, strict=True))}],
     "transductive_turn": [

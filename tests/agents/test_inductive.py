@@ -55,16 +55,23 @@ def test_a_scripted_model_wins_by_searching_in_the_sandbox(seed, tmp_path):
 def test_every_call_is_answered_in_order_and_only_sound_ones_run(tmp_path):
     calls = [
         tool_call('{"code": "act(\'up\')"}'),
-        tool_call('{"direction": "left"}', name="move"),
-        tool_call('{"code": "act(\'left\')'),
-        tool_call('{"code": "act(\'jump\')"}'),
         tool_call('{"code": "act(\'down\')"}'),
+        tool_call('{"direction": "left"}', name="act"),
+        tool_call('{"code": "act(\'left\')'),
+        tool_call('{"code": "act(\'right\')"}'),
         tool_call("{\"code\": \"act('left', 'left')\"}"),
     ]
-    script = in_order(say(None, "length", tool_calls=calls), call(*["act('up')"] * 50), say(""))
+    script = in_order(say(None, "length", tool_calls=calls), call(*["act('up')"] * 50), say("Hm."))
     played = play(tmp_path, script, model={"max_idle_turns": 1})
     assert played.actions == ["up", "down"] + ["up"] * 8
-    expected = ["Played", "only tool", "JSON", "not an action", "Played", "length limit"]
+    expected = [
+        "Played",
+        "Played",
+        """{"code": "act('left')"}""",
+        "JSON",
+        "earlier call",
+        "length limit",
+    ]
     for words, result in zip(expected, results(played.requests[1]), strict=True):
         assert words in result
     answers = played.requests[1].messages[3:9]
@@ -74,16 +81,28 @@ def test_every_call_is_answered_in_order_and_only_sound_ones_run(tmp_path):
 
 @pytest.mark.req("AGT-2")
 def test_a_call_written_for_a_board_that_is_gone_is_not_run(tmp_path):
-    script = in_order(call("act(['up'] * 500)", "act('reset')"), say(""))
+    script = in_order(call("act(['up'] * 500)", "act('reset')"), say("Hm."))
     played = play(tmp_path, script, model={"max_idle_turns": 1})
     assert played.session.obs.state == "dead"
     assert "earlier call" in results(played.requests[1])[1]
 
 
+@pytest.mark.req("AGT-2")
+def test_the_calls_after_one_that_failed_are_not_run(tmp_path):
+    script = in_order(
+        call("act('up')", "plan = search_()", "act('down')", "1"), call("act('left')")
+    )
+    played = play(tmp_path, script, max_actions=2)
+    assert played.actions == ["up", "left"]
+    assert all(
+        "earlier call in this reply failed" in each for each in results(played.requests[1])[2:]
+    )
+
+
 @pytest.mark.req("AGT-3", "AGT-4")
 def test_a_model_that_never_acts_is_told_so_and_its_game_ends(tmp_path):
     claim = say("I called python with act('up'), and the player moved.")
-    script = in_order(say(None), say(None, "length", reasoning="Hm, "), claim)
+    script = in_order(say(None, reasoning="Hm."), say(None, "length", reasoning="Hm, "), claim)
     played = play(tmp_path, script)
     assert (played.reason, played.actions) == ("stalled", [])
     turns = [seen for seen in played.requests if not seen.is_second_opinion]
@@ -128,7 +147,7 @@ def test_a_crash_in_the_models_code_is_shown_to_it(tmp_path):
 def test_a_model_that_chases_the_bar_is_alerted_by_its_second_death(a_turn, tmp_path):
     def script(seen):
         if seen.text.count("Died on") == 2 or seen.is_second_opinion:
-            return say("")
+            return say("Hm.")
         code = f"act('reset' if obs.state == 'dead' else {a_turn})"
         return call(code, text="The goal must be to empty the bar.")
 

@@ -23,8 +23,8 @@ def talk(session):
     """Opens a scripted server, and a conversation with it that is ready for `ask`."""
     with ExitStack() as stack:
 
-        def open_chat(script, card=None, opening="Play.", pictures=(), **overrides):
-            server = stack.enter_context(ModelServer(script, card=card))
+        def open_chat(script, card=None, opening="Play.", pictures=(), routes=None, **overrides):
+            server = stack.enter_context(ModelServer(script, card=card, routes=routes))
             settings = server.settings(**overrides)
             chat = Conversation(client.connect(settings), settings, session)
             chat.begin("The brief.", "Runs Python.")

@@ -6,10 +6,20 @@ from itertools import pairwise
 import pytest
 
 from blindplay.core.errors import Stop, UserError
-from blindplay.journal.model_events import Prompted
+from blindplay.journal.model_events import Prompted, Replied
 from blindplay.llm import client
-from blindplay.llm.model import ModelUnavailable, Request
-from tests.support.model_server import DROP, ModelServer, Raw, fault, in_order, say
+from blindplay.llm.model import ModelRefused, ModelUnavailable, Request
+from tests.support.model_server import (
+    DROP,
+    ModelServer,
+    Raw,
+    call,
+    delta,
+    events,
+    fault,
+    in_order,
+    say,
+)
 
 
 def request(text="Play.", **fields):
@@ -48,6 +58,12 @@ def pauses(monkeypatch):
         Raw({"choices": []}),
         Raw({"choices": [None]}),
         Raw({"error": {"message": "Provider returned error", "code": 502}}),
+        fault(400, "Rate limit exceeded, please wait"),
+        events(delta(content="Half a rep"), done=False),
+        events(delta(content="Half a rep"), {"error": {"message": "The engine died"}}),
+        events(delta("abort", content="Half a rep")),
+        say(None),
+        say(" \n"),
     ],
 )
 def test_a_passing_fault_is_retried_and_noted(failure):
@@ -69,14 +85,14 @@ def test_a_reply_that_takes_too_long_is_asked_for_again():
 
 @pytest.mark.req("LLM-3")
 def test_retry_after_is_honoured(pauses):
-    with ModelServer(in_order(fault(429, headers={"Retry-After": 42}), say(""))) as server:
+    with ModelServer(in_order(fault(429, headers={"Retry-After": 42}), say("Hm."))) as server:
         client.connect(server.settings()).complete(request())
     assert pauses == [42]
 
 
 @pytest.mark.req("LLM-3")
 def test_pauses_grow_and_then_the_server_is_given_up(pauses):
-    with ModelServer(in_order(say(""), fault(500, "CUDA error"))) as server:
+    with ModelServer(in_order(say("Hm."), fault(500, "CUDA error"))) as server:
         model = client.connect(server.settings())
         model.complete(request())
         with pytest.raises(ModelUnavailable, match="CUDA error"):
@@ -142,3 +158,59 @@ def test_110_games_wait_on_the_server_together():
         model = client.connect(server.settings())
         replies = list(games.map(lambda n: model.complete(request(str(n))), range(110)))
     assert [json.loads(reply.text) for reply in replies] == list(range(110))
+
+
+@pytest.mark.req("LLM-3", "LLM-9")
+def test_empty_replies_are_counted_and_end_in_a_pause_with_the_context_whole(talk, session, pauses):
+    chat, server = talk(in_order(call("1"), say(None)))
+    chat.tell("ran", call=chat.ask().calls[0])
+    before = chat.messages
+    with pytest.raises(ModelUnavailable, match="empty reply"):
+        chat.ask()
+    paid = [event for event in session.journal.log.events() if isinstance(event, Replied)]
+    assert chat.messages == before and len(paid) == len(server.requests) and sum(pauses) > 60
+
+
+@pytest.mark.req("LLM-3")
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        call("act('up')", finish_reason="content_filter"),
+        say(None, refusal="I cannot help with that."),
+        fault(403, 'This model requires moderation. Your input was flagged for "violence".'),
+        fault(400, "The prompt triggered the content management policy", code="content_filter"),
+    ],
+)
+def test_a_filters_refusal_is_named_and_changes_nothing(refusal, talk):
+    chat, server = talk(in_order(refusal))
+    before = chat.messages
+    with pytest.raises(ModelRefused, match="refused"):
+        chat.ask()
+    assert chat.messages == before and len(server.requests) <= 3
+
+
+@pytest.mark.req("LLM-4")
+@pytest.mark.parametrize("status", [400, 500])
+def test_an_effort_that_the_template_rejects_is_named_with_the_values_it_takes(status, talk):
+    """The words are those that QwenLM/Qwen3.8's tracker quotes from its template."""
+    said = "Unexpected reasoning effort high. Supported types are xhigh (default), medium, and low."
+    chat, server = talk(in_order(fault(status, said)), reasoning_effort="high")
+    with pytest.raises(UserError, match=r"reasoning_effort = 'high'.*xhigh .*medium, and low"):
+        chat.ask()
+    assert len(server.requests) == 1
+
+
+@pytest.mark.req("LLM-3")
+@pytest.mark.parametrize(
+    ("field", "said"),
+    [
+        ("stream_options", "Unrecognized request argument supplied: stream_options"),
+        ("max_tokens", "'max_tokens' is not supported. Use 'max_completion_tokens' instead."),
+        ("stream", "Cannot use tools with stream"),
+    ],
+)
+def test_an_optional_field_that_is_refused_is_left_out_from_then_on(field, said, talk):
+    chat, server = talk(lambda seen: fault(400, said) if seen.body.get(field) else call("1"))
+    for _ in range(3):
+        chat.tell("ran", call=chat.ask().calls[0])
+    assert len(server.requests) == 4

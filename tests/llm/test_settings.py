@@ -2,7 +2,8 @@ import pytest
 from pydantic import ValidationError
 
 from blindplay.core.errors import UserError
-from blindplay.llm.client import connect, probe
+from blindplay.llm.checkup import check_model
+from blindplay.llm.client import connect
 from blindplay.llm.settings import ModelSettings
 from tests.support.model_server import ModelServer, fault, in_order, say
 
@@ -67,21 +68,21 @@ def test_the_environments_keys_are_not_sent_to_another_server(name, monkeypatch)
         monkeypatch.setenv(variable, KEY)
     monkeypatch.setenv("OPENROUTER_API_KEY", KEY)
     with ModelServer(in_order(fault(401))) as server, pytest.raises(UserError):
-        probe(server.settings(name=name))
+        check_model(server.settings(name=name))
     assert KEY not in str(server.requests[0].headers)
 
 
 @pytest.mark.req("LLM-2")
 @pytest.mark.parametrize("where", ["api_key", "password", "query"])
 def test_a_key_that_the_server_echoes_is_hidden(where, session, talk):
-    chat, server = talk(in_order(say("")))
+    chat, server = talk(in_order(say("Hm.")))
     given = {
         "api_key": {"api_key": KEY},
         "password": {"base_url": server.url.replace("//", f"//me:{KEY}@")},
         "query": {"base_url": f"{server.url}?key={KEY}"},
     }[where]
     server.script = lambda seen: fault([503, 401][seen.number], f"{KEY} {seen.headers} {seen.path}")
-    chat._model = connect(server.settings(**given))
+    chat.model = connect(server.settings(**given))
     with pytest.raises(UserError, match="hidden") as error:
         chat.ask()
     sent = server.requests[0]
@@ -99,18 +100,24 @@ def test_a_key_that_the_server_echoes_is_hidden(where, session, talk):
         ({"id": "scripted", "context_length": 9000}, None, "9,000 tokens (from the server)"),
         ({"id": "scripted", "max_model_len": 65536}, 20000, "20,000 tokens (set)"),
         ({"id": "scripted", "max_model_len": "many"}, None, "32,768 tokens (assumed)"),
+        (
+            {"id": "scripted", "context_length": 10**6},
+            None,
+            "of the server's 1,000,000, to limit cost)",
+        ),
+        ({"id": "scripted", "context_length": 10**6}, 10**6, "1,000,000 tokens (set)"),
     ],
 )
 def test_the_probe_tells_the_window_and_its_source(card, setting, told):
     with ModelServer(in_order(say("OK")), card=card) as server:
-        assert probe(server.settings(context_window=setting)).endswith(told)
+        assert check_model(server.settings(context_window=setting)).description.endswith(told)
 
 
 @pytest.mark.req("LLM-1")
 def test_sampling_settings_reach_the_server(talk):
     chat, server = talk(
-        in_order(say("")), temperature=0.5, reasoning_effort="low", extra_body={"top_k": 20}
+        in_order(say("Hm.")), temperature=0.5, reasoning_effort="low", extra_body={"top_k": 20}
     )
     chat.ask()
-    expected = {"temperature": 0.5, "reasoning_effort": "low", "top_k": 20, "max_tokens": 16384}
+    expected = {"temperature": 0.5, "reasoning_effort": "low", "top_k": 20, "max_tokens": 32768}
     assert server.requests[0].body.items() >= expected.items()

@@ -4,7 +4,8 @@
         settings = server.settings()      # or: --model scripted --base-url server.url
 
 A script is a function from a `Seen` request to an answer, and is called on many threads. Chat
-replies are made by `call` and `say`; `Raw` sends any other body, and `DROP` hangs up.
+replies are made by `call` and `say`, and streamed if that is asked for; `Raw` sends any other
+body, `events` any other stream, and `DROP` hangs up.
 """
 
 import json
@@ -107,6 +108,17 @@ def fault(status, message="something broke", headers=None, **fields):
     return Raw({"error": {"message": message, **fields}}, status, headers or {})
 
 
+def events(*chunks, done=True):
+    """A stream of these chunks."""
+    data = [*map(json.dumps, chunks), *["[DONE]"] * done]
+    body = "".join(f"data: {each}\n\n" for each in data).encode()
+    return Raw(body, headers={"Content-Type": "text/event-stream"})
+
+
+def delta(finish_reason=None, **fields):
+    return {"choices": [{"index": 0, "delta": fields, "finish_reason": finish_reason}]}
+
+
 def in_order(*answers):
     """A script that gives these answers, and then the last one for ever."""
     return lambda seen: answers[min(seen.number, len(answers) - 1)]
@@ -118,8 +130,12 @@ def text_of(message):
 
 
 class ModelServer:
-    def __init__(self, script, window=131_072, delay=0.0, card=None, keep=True):
-        """`window` is only advertised. `delay` is seconds a reply. `keep` fills `requests`."""
+    def __init__(self, script, window=131_072, delay=0.0, card=None, keep=True, routes=None):
+        """`window` is only advertised. `delay` is seconds a reply. `keep` fills `requests`.
+
+        `routes` answer other paths than the chat's: each is a function of a `Seen`.
+        """
+        self.routes = routes or {}
         self.script, self.delay, self.keep = script, delay, keep
         self.card = {"id": NAME, "max_model_len": window} if card is None else card
         self.requests = []
@@ -133,12 +149,19 @@ class ModelServer:
         return ModelSettings(**{"name": NAME, "base_url": self.url, **overrides})
 
     def answer(self, path, headers, body):
+        if path in self.routes:
+            return self.routes[path](Seen(-1, path, headers, body))
+        if path in ("/tokenize", "/apply-template", "/props"):
+            return fault(404, "Not Found")
         seen = Seen(next(self._numbers), path, headers, body)
         if self.keep:
             self.requests.append(seen)
         answer = self.script(seen)
         self.closing.wait(self.delay)
-        return Raw(_completion(answer, seen)) if isinstance(answer, Reply) else answer
+        if not isinstance(answer, Reply):
+            return answer
+        completion = _completion(answer, seen)
+        return events(*_chunks(completion)) if body.get("stream") else Raw(completion)
 
     def __enter__(self):
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
@@ -166,6 +189,28 @@ def _completion(reply, seen):
     }
 
 
+def _chunks(completion):
+    """Every string in two pieces, and the counts last, as vLLM sends them."""
+
+    def halves(text):
+        cut = len(text) // 2
+        return (text[:cut], text[cut:]) if isinstance(text, str) else (text,)
+
+    [choice] = completion["choices"]
+    yield delta(role="assistant")
+    for key, value in choice["message"].items():
+        if value and key not in ("role", "tool_calls"):
+            yield from (delta(**{key: half}) for half in halves(value))
+    for index, made in enumerate(choice["message"].get("tool_calls", [])):
+        yield delta(
+            tool_calls=[made | {"index": index, "function": made["function"] | {"arguments": ""}}]
+        )
+        for half in halves(made["function"]["arguments"]):
+            yield delta(tool_calls=[{"index": index, "function": {"arguments": half}}])
+    yield delta(choice["finish_reason"])
+    yield {"choices": [], "usage": completion["usage"]}
+
+
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
 
@@ -180,7 +225,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         listing = Raw({"object": "list", "data": [self.server.owner.card]})
-        self._send(listing if "/models" in self.path else fault(404, "Not Found"))
+        self._send(listing if "/models" in self.path else self._other())
+
+    def _other(self):
+        route = self.server.owner.routes.get(self.path)
+        return route(None) if route else fault(404, "Not Found")
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

@@ -43,10 +43,12 @@ def play_out(agent, session):
     raise AssertionError("the agent gave up")
 
 
-def play(folder, script, game="maze", agent=inductive, window=131_072, model=None, **budget):
-    """`model` holds model settings, and `budget` the game's."""
+def play(
+    folder, script, game="maze", agent=inductive, window=131_072, model=None, server=None, **budget
+):
+    """`model` holds model settings, `server` the server's options, and `budget` the game's."""
     session = open_session(folder, game, **budget)
-    with ModelServer(script, window) as server:
+    with ModelServer(script, window, **server or {}) as server:
         settings = server.settings(**model or {})
         reason = play_out(agent(connect(settings), settings), session)
     return Played(reason, session, server.requests)

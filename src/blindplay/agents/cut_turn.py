@@ -12,7 +12,9 @@ from blindplay.workspace.workspace import Result
 def last_turn(events: Sequence[Event]) -> Sequence[Event]:
     """The events since the player's last reply."""
     replies = [
-        i for i, each in enumerate(events) if isinstance(each, Replied) and not is_aside(each)
+        index
+        for index, each in enumerate(events)
+        if isinstance(each, Replied) and not (each.dropped or is_aside(each))
     ]
     return events[replies[-1] + 1 :] if replies else ()
 
@@ -21,6 +23,10 @@ def untold_result(turn: Sequence[Event]) -> Result | None:
     """The result of a call that ran to its end, if the conversation does not have it yet."""
     told = [event for event in turn if isinstance(event, Returned | Prompted)]
     return Result.of(told[-1]) if told and isinstance(told[-1], Returned) else None
+
+
+def a_call_failed(turn: Sequence[Event]) -> bool:
+    return any(isinstance(event, Returned) and Result.of(event).failed for event in turn)
 
 
 def advice_is_owed(turn: Sequence[Event]) -> bool:

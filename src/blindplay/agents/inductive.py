@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from blindplay.agents.cut_turn import advice_is_owed, last_turn, untold_result
+from blindplay.agents.cut_turn import a_call_failed, advice_is_owed, last_turn, untold_result
 from blindplay.agents.prompts import prompt
 from blindplay.agents.second_opinion import second_opinion
-from blindplay.agents.turns import Patience, answer
+from blindplay.agents.turns import Patience, answer, begin
 from blindplay.llm.conversation import Conversation
 from blindplay.llm.model import Model
 from blindplay.llm.settings import ModelSettings
@@ -53,7 +53,7 @@ class InductiveAgent:
         if reply and reply.purpose == "turn":
             if result := untold_result(turn):
                 chat.tell(result.text, result.pictures, unanswered(chat.messages)[0])
-            if answer(reply, chat, workspace, session):
+            if answer(reply, chat, workspace, session, failed=a_call_failed(turn)):
                 turn = last_turn(list(session.journal.log.events()))
         if advice_is_owed(turn):
             aside = chat.aside()
@@ -69,5 +69,5 @@ def _begin(chat: Conversation, workspace: Workspace) -> None:
     else:
         memory, board = workspace.memory(), workspace.look()
         text = prompt("carry_on", summary=chat.summary, memory=memory, board=board.text)
-    chat.begin(workspace.brief, workspace.tool_description)
+    begin(chat, workspace)
     chat.tell(text, board.pictures)

@@ -1,10 +1,10 @@
 """Advice for a stuck player, from a fresh context that reads the history and cannot act."""
 
 from blindplay.agents.prompts import prompt
-from blindplay.agents.turns import answer
+from blindplay.agents.turns import answer, begin
 from blindplay.journal.game_events import Noted
 from blindplay.llm.conversation import Conversation
-from blindplay.llm.model import Rejected
+from blindplay.llm.model import ModelUnavailable
 from blindplay.session.session import Session
 from blindplay.workspace.workspace import Workspace
 
@@ -16,7 +16,7 @@ def second_opinion(chat: Conversation, workspace: Workspace, session: Session) -
     """The advice, or nothing: the game goes on without it."""
     try:
         return _ask(chat, workspace, session)[:LONGEST_ADVICE]
-    except Rejected as refusal:
+    except ModelUnavailable as refusal:
         session.record(Noted(text=f"no second opinion: {refusal}"))
         return ""
 
@@ -24,7 +24,7 @@ def second_opinion(chat: Conversation, workspace: Workspace, session: Session) -
 def _ask(chat: Conversation, workspace: Workspace, session: Session) -> str:
     if not chat.begun:
         opening = workspace.opening()
-        chat.begin(workspace.brief, workspace.tool_description)
+        begin(chat, workspace)
         chat.tell(prompt("adviser", turns=TURNS, board=opening.text), opening.pictures)
     while chat.replies < TURNS or (chat.replies == TURNS and chat.open_reply):
         reply = chat.open_reply or chat.ask()

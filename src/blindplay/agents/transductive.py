@@ -67,7 +67,8 @@ class TransductiveAgent:
 def _resume(session: Session) -> str | None:
     """Catch up with the journal, and play its last reply if that was never played."""
     session.catch_up()
-    replies = [event for event in session.journal.log.events() if isinstance(event, Replied)]
+    events = session.journal.log.events()
+    replies = [event for event in events if isinstance(event, Replied) and not event.dropped]
     if replies and replies[-1].actions_used == len(session.history):
         return _play(replies[-1], session)
     return None

@@ -65,6 +65,9 @@ def _sandbox(settings: Settings) -> str:
 def _model(settings: Settings) -> str:
     if not settings.name:
         return "none is set, so the explorer plays; --model NAME attaches one"
-    from blindplay.llm.client import probe
+    from blindplay.llm.checkup import check_model
 
-    return "; ".join(probe(server) for server in settings.servers)
+    checkups = [check_model(server) for server in settings.servers]
+    for warning in dict.fromkeys(warning for each in checkups for warning in each.warnings):
+        say(f"WARNING model: {warning}")
+    return "; ".join(checkup.description for checkup in checkups)

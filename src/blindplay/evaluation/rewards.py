@@ -68,7 +68,7 @@ def reward_terms(events: Iterable[Event]) -> Terms:
             case Returned() if calling:
                 ran.append(event.ok)
                 calling = False
-            case Replied(purpose="turn"):
+            case Replied(purpose="turn", dropped=False):
                 lengths.append(_reasoning_length(event))
                 ran += [False] * _failed_attempts(event)
     tried = summary.actions > 0 and summary.stop_reason not in QUITTING

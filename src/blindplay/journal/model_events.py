@@ -25,6 +25,7 @@ class ToolCall(BaseModel, frozen=True):
     name: str = "python"
     problem: Literal["cut off", "unknown tool", "bad arguments"] | None = None  # it is not run
     recovered: bool = False  # it was written as text, and has been moved here from there
+    extra_content: str | None = None  # JSON that the server wants back with it, such as a signature
 
 
 class Prompted(BaseEvent, frozen=True):
@@ -40,6 +41,7 @@ class Prompted(BaseEvent, frozen=True):
     pictures: tuple[str, ...] = ()  # file names in the game's pictures folder
     call_id: str | None = None
     tool_description: str | None = None  # on a system message, if `python(code)` is offered
+    calls_as_text: bool = False  # on a system message that asks for code in fenced blocks instead
 
 
 class Replied(BaseEvent, frozen=True):
@@ -56,10 +58,17 @@ class Replied(BaseEvent, frozen=True):
     usage: Usage = Usage()
     reasoning_field: str | None = None  # where the server put the reasoning, and so reads it
     signed: str | None = None  # a reply that carries signatures, whole, as pydantic-ai's JSON
+    dropped: bool = False  # it was of no use, and is no part of the conversation
+
+    @property
+    def empty(self) -> bool:
+        """Nothing was written, and no reason is given."""
+        written = self.text.strip() or self.reasoning.strip() or self.calls
+        return not (written or self.cut_off or self.refusal)
 
 
 class Trimmed(BaseEvent, frozen=True):
-    """The conversation was made smaller, because the server would not take it."""
+    """The conversation was made smaller, because the server would not take it, and then did."""
 
     type: Literal["trim"] = "trim"
     purpose: Purpose = "turn"

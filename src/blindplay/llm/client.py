@@ -8,91 +8,126 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import wait
 from functools import cache
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from blindplay.journal.model_events import Prompted, Replied
-from blindplay.llm.faults import Passing
-from blindplay.llm.model import Model, ModelUnavailable, Request
+import httpx2
+
+from blindplay.core.errors import UserError
+from blindplay.journal.model_events import Replied, ToolCall
+from blindplay.llm.calls import new_call_id
+from blindplay.llm.chat.endpoint import ChatEndpoint
+from blindplay.llm.faults import BadCall, UnknownModel, diagnose
+from blindplay.llm.model import ModelUnavailable, Request, ServerError, Traits, TransientError
 from blindplay.llm.settings import ModelSettings
-
-if TYPE_CHECKING:
-    from blindplay.llm.endpoint import Endpoint
 
 FIRST_PAUSE, LONGEST_PAUSE = 0.5, 30.0  # seconds
 FIRST_CONTACT_SECONDS = 15.0  # a server that has never answered is more likely a wrong address
 CHECK_SECONDS = 0.5
 
 
-def connect(settings: ModelSettings) -> Model:
+class Endpoint(Protocol):
+    """One model on one server. All its coroutines run on one event loop."""
+
+    @property
+    def traits(self) -> Traits: ...
+
+    async def survey(self) -> None:
+        """Ask the server what it serves. Raises only for a setting that it would reject."""
+
+    async def complete(self, request: Request) -> Replied:
+        """One attempt. Raises `ServerError` for an error that the server sent."""
+
+
+def connect(settings: ModelSettings) -> "Client":
     """A model that any number of threads may share."""
-    return Client(_surveyed(settings))
+    settings.key()  # a missing key or address is told before the slow import
+    http = httpx2.AsyncClient(
+        timeout=httpx2.Timeout(settings.timeout_seconds, connect=10),
+        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+    )
+    endpoint: Endpoint
+    if settings.provider:
+        from blindplay.llm.hosted.endpoint import HostedEndpoint
 
-
-def probe(settings: ModelSettings) -> str:
-    """Ask for one short reply, and describe the model in a line. Raises if it cannot play."""
-    endpoint = _surveyed(settings.model_copy(update={"retry_seconds": 0}))
-    system = Prompted(role="system", text="Be brief.", tool_description="Run Python.")
-    cap = 2048 if settings.reasoning_effort else 16  # Anthropic's thinking needs over 1,024
-    Client(endpoint).complete(Request((system, Prompted(role="user", text="Say OK.")), cap))
-    size, source = endpoint.window
-    return f"{settings.name} answers at {endpoint.address}; context {size:,} tokens ({source})"
+        endpoint = HostedEndpoint(settings, http)
+    else:
+        endpoint = ChatEndpoint(settings, http)
+    wait_for(endpoint.survey())
+    return Client(endpoint, settings)
 
 
 class Client:
-    def __init__(self, endpoint: "Endpoint") -> None:
-        self._endpoint = endpoint
+    def __init__(self, endpoint: Endpoint, settings: ModelSettings) -> None:
+        self.endpoint = endpoint
+        self._settings = settings
         self._ever_answered = False
 
     @property
-    def context_window(self) -> int:
-        return self._endpoint.window[0]
+    def traits(self) -> Traits:
+        return self.endpoint.traits
 
     def complete(self, request: Request) -> Replied:
         pause, failing_since = FIRST_PAUSE, None
         while True:
             try:
-                reply = _wait_for(self._endpoint.complete(request), request.check)
-                break
-            except Passing as fault:
-                failing_since = failing_since or monotonic()
-                # Jitter keeps a hundred games from coming back at the same moment.
-                delay = max(fault.retry_after or 0, pause * random.uniform(0.5, 1))
-                if monotonic() - failing_since + delay > self._patience(fault):
-                    raise ModelUnavailable(
-                        f"the model server at {self._endpoint.address} is not answering "
-                        f"({fault}). Check that it is running, and --base-url."
-                    ) from None
-                request.note(f"the model server failed ({fault}); trying again in {delay:.1f} s")
-                _wait_for(sleep(delay), request.check)
-                pause = min(2 * pause, LONGEST_PAUSE)
-        first, self._ever_answered = not self._ever_answered, True
-        if first and not self._endpoint.surveyed:  # it may have been starting up
-            _wait_for(self._endpoint.survey())
-        return reply
+                reply = wait_for(self._attempt(request), request.check)
+                if not reply.empty:
+                    self._ever_answered = True
+                    return reply
+                request.drop(reply)
+                fault = TransientError("an empty reply")
+            except TransientError as error:
+                fault = error
+            failing_since = failing_since or monotonic()
+            # Jitter keeps a hundred games from coming back at the same moment.
+            delay = max(fault.retry_after or 0, pause * random.uniform(0.5, 1))
+            if monotonic() - failing_since + delay > self._patience(fault):
+                raise ModelUnavailable(
+                    f"the model server is not answering ({fault}). "
+                    "Check that it is running, and --base-url."
+                )
+            request.note(f"the model server failed ({fault}); trying again in {delay:.1f} s")
+            wait_for(sleep(delay), request.check)
+            request.check()  # empty replies are paid for, so a budget may be spent
+            pause = min(2 * pause, LONGEST_PAUSE)
 
-    def _patience(self, fault: Passing) -> float:
-        seconds = self._endpoint.settings.retry_seconds
+    async def _attempt(self, request: Request) -> Replied:
+        try:
+            reply = await self.endpoint.complete(request)
+        except UserError:
+            raise
+        except Exception as error:  # a garbled answer can break a parser in any way
+            fault = self._explain(error, request)
+        else:
+            # Some servers close a half-written call, and report it as finished.
+            at_the_cap = reply.usage.output_tokens == request.max_output_tokens
+            return reply.model_copy(update={"cut_off": True}) if at_the_cap else reply
+        if isinstance(fault, BadCall):
+            return Replied(
+                calls=(ToolCall(id=new_call_id(), code=str(fault), problem="bad arguments"),)
+            )
+        raise fault  # outside the handler, since the original may quote the key
+
+    def _explain(self, error: Exception, request: Request) -> Exception:
+        settings = self._settings
+        if not isinstance(error, ServerError):  # no connection, silence, or not a reply
+            said = " ".join(settings.redact(str(error)).split())
+            return TransientError(f"{said:.300}" or type(error).__name__)
+        fault = diagnose(error, request, settings)
+        if not isinstance(fault, UnknownModel):
+            return fault
+        if self._ever_answered:  # a proxy says this while the server behind it restarts
+            return TransientError(str(fault))
+        names = self.endpoint.server.names if isinstance(self.endpoint, ChatEndpoint) else ()
+        mend = f"It serves: {', '.join(names[:10])}." if names else "Check --model and --base-url."
+        return UserError(f"the server has no model {settings.served_name!r} ({fault}). {mend}")
+
+    def _patience(self, fault: TransientError) -> float:
+        seconds = self._settings.retry_seconds
         return seconds if self._ever_answered or fault.busy else min(seconds, FIRST_CONTACT_SECONDS)
 
 
-def _surveyed(settings: ModelSettings) -> "Endpoint":
-    settings.key()  # a missing key or address is told before the slow import
-    from blindplay.llm.endpoint import Endpoint
-
-    endpoint = Endpoint(settings)
-    _wait_for(endpoint.survey())
-    return endpoint
-
-
-@cache
-def _event_loop() -> asyncio.AbstractEventLoop:
-    """The process's one loop for requests, so that all games share their connections."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="model requests", daemon=True).start()
-    return loop
-
-
-def _wait_for[T](work: Coroutine[None, None, T], check: Callable[[], None] = lambda: None) -> T:
+def wait_for[T](work: Coroutine[None, None, T], check: Callable[[], None] = lambda: None) -> T:
     """If `check` raises, the connection is closed, which tells the server to stop generating."""
     future = asyncio.run_coroutine_threadsafe(work, _event_loop())
     try:
@@ -101,3 +136,11 @@ def _wait_for[T](work: Coroutine[None, None, T], check: Callable[[], None] = lam
         return future.result()
     finally:
         future.cancel()
+
+
+@cache
+def _event_loop() -> asyncio.AbstractEventLoop:
+    """The process's one loop for requests, so that all games share their connections."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="model requests", daemon=True).start()
+    return loop

@@ -1,7 +1,8 @@
 """A conversation with a model: journalled, append-only, and made to fit what the server takes."""
 
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
+from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from blindplay.core.errors import UserError
@@ -18,11 +19,22 @@ from blindplay.journal.model_events import (
     Usage,
 )
 from blindplay.llm.calls import recover_calls
-from blindplay.llm.model import Model, Rejected, Request, TooLong, TooManyPictures
+from blindplay.llm.fitting import Fitting, Limits
+from blindplay.llm.gauge import SUMMARY_TOKENS, ContextGauge
+from blindplay.llm.model import (
+    BRIEF_THOUGHT,
+    Model,
+    ModelRefused,
+    ModelUnavailable,
+    Rejected,
+    Request,
+    TooLong,
+)
 from blindplay.llm.settings import ModelSettings
 from blindplay.llm.transcript import (
     Transcript,
     apply,
+    calls_as_text,
     count_pictures,
     estimate_tokens,
     is_aside,
@@ -33,10 +45,11 @@ from blindplay.llm.transcript import (
 )
 from blindplay.session.session import Session
 
-SMALLEST_GUESSED_WINDOW = 8192
-SMALLEST_REPLY = 256  # tokens
-SHORTEST_PROMPT = 400  # characters
+SMALLEST_WINDOW = 6000  # tokens: the brief, a board, a few turns and a summary
 LONGEST_THOUGHT = 4000  # characters of reasoning that stand in for a missing answer
+ATTEMPTS = 3  # at a reply that is not refused, and at a summary that is whole
+PICTURES_A_TURN = 10
+THOUGHTS_A_GAME = 10  # where a game's time is limited, one thought gets this share of it
 
 
 class Conversation:
@@ -47,17 +60,17 @@ class Conversation:
     ) -> None:
         self.messages: Transcript = ()
         self.summary: str | None = None  # from the last compaction
-        self.replies = 0  # since it began, dropped ones included
-        self._model = model
+        self.replies = 0  # since it began, trimmed ones included
+        self.model = model
         self._settings = settings
         self._session = session
         self._purpose = purpose
-        self._tokens = 0  # the server's last count, plus an estimate of what came since
+        self._gauge = ContextGauge()
         self._ever_answered = False
-        self._lost_turns = False
-        # What the server's refusals have taught.
-        self._max_window: int | None = None
-        self._max_pictures: int | None = None
+        self._damaged = False  # it has lost something that only a compaction makes good
+        self._was_cut_off = False
+        self._guessed_last = False
+        self._learned = Limits(window=2**62, reply=settings.max_output_tokens)
 
     def restore(self, events: Iterable[Event]) -> None:
         """Carry on from what a journal holds."""
@@ -67,13 +80,18 @@ class Conversation:
 
     def aside(self) -> "Conversation":
         """An empty conversation for a second opinion, which knows the server's limits."""
-        aside = Conversation(self._model, self._settings, self._session, "second opinion")
-        aside._max_window, aside._max_pictures = self._max_window, self._max_pictures
+        aside = Conversation(self.model, self._settings, self._session, "second opinion")
+        aside._learned = self._learned
         return aside
 
     @property
     def begun(self) -> bool:
         return len(self.messages) > 1
+
+    @property
+    def calls_as_text(self) -> bool:
+        """Whether the model was told to write its code in fenced blocks."""
+        return calls_as_text(self.messages)
 
     @property
     def open_reply(self) -> Replied | None:
@@ -83,10 +101,15 @@ class Conversation:
             return cast(Replied, self.messages[starts[-1]])
         return None
 
-    def begin(self, brief: str, tool_description: str | None = None) -> None:
+    def begin(self, brief: str, tool: str | None = None, calls_as_text: bool = False) -> None:
+        """`tool` describes the tool. With `calls_as_text` there is none, and the brief says so."""
         self._record(
             Prompted(
-                purpose=self._purpose, role="system", text=brief, tool_description=tool_description
+                purpose=self._purpose,
+                role="system",
+                text=brief,
+                tool_description=tool,
+                calls_as_text=calls_as_text,
             )
         )
 
@@ -99,16 +122,19 @@ class Conversation:
             pictures=tuple(pictures),
             call_id=call.id if call else None,
         )
-        if self._max_pictures is not None:
-            prompt = keep_pictures(prompt, self._max_pictures)
+        if (most := self.model.traits.max_pictures) is not None:
+            prompt = keep_pictures(prompt, max(most - count_pictures(self.messages), 0))
+        if self._learned.pictures is not None:
+            prompt = keep_pictures(prompt, self._learned.pictures)
         self._record(prompt)
 
     def ask(self) -> Replied:
         """The model's next reply, with any call that it wrote as text made a real one."""
-        reply = self._complete(self._purpose)
-        if tool_description(self.messages):
+        fitting = self._fitting()
+        reply = self._complete(fitting, self._purpose, hurry=self._was_cut_off)
+        if tool_description(self.messages) or self.calls_as_text:
             reply = recover_calls(reply)
-        self._record(reply)
+        self._accept(reply, fitting)
         return reply
 
     def ask_in_words(self, question: str, purpose: Purpose) -> str:
@@ -119,18 +145,33 @@ class Conversation:
         latest = self.messages[-2:]
         if not any(isinstance(each, Prompted) and each.text == question for each in latest):
             self._record(Prompted(purpose=purpose, role="user", text=question))
-        if not (reply := self.open_reply):
-            self._record(reply := self._complete(purpose))
-        return reply.text.strip() or reply.reasoning.strip()[-LONGEST_THOUGHT:]
+        room, attempt = SUMMARY_TOKENS, 0
+        while not (reply := self.open_reply):
+            fitting, attempt = self._fitting(), attempt + 1
+            fitting.make_room(min(room, fitting.limits.window // 2))
+            reply = self._complete(fitting, purpose, hurry=attempt > 1)
+            whole = _answer(reply) and not reply.cut_off
+            if whole or attempt == ATTEMPTS:
+                self._accept(reply, fitting)
+            else:
+                self._drop(reply, fitting, purpose)
+                if reply.cut_off and attempt > 1:  # closing the thinking was not enough
+                    room = min(2 * fitting.output_cap + SUMMARY_TOKENS, fitting.limits.reply)
+        thought = "" if reply.cut_off else reply.reasoning.strip()[-LONGEST_THOUGHT:]
+        return _answer(reply) or thought
 
     @property
     def full(self) -> bool:
         """It is time to compact: one more turn might leave no room for the summary."""
-        if self._lost_turns or self.messages[-1].purpose == "summary":
+        if self._damaged or self.messages[-1].purpose == "summary":
             return True
-        starts = turn_starts(self.messages)
-        reserve = min(self._window // 5, 2 * self._settings.max_output_tokens + 8192)
-        if not starts or self._tokens < self._window - reserve:
+        if not (starts := turn_starts(self.messages)):
+            return False
+        most = self.model.traits.max_pictures
+        if most and count_pictures(self.messages) > max(most - PICTURES_A_TURN, most // 2):
+            return True  # dropping pictures would void the signatures of later thinking
+        limits = self._limits
+        if self._gauge.tokens < limits.window - self._gauge.reserve(limits.window, limits.reply):
             return False
         # In a window too small for it, compaction must not follow compaction.
         beginning, turns = self.messages[: starts[0]], self.messages[starts[0] :]
@@ -142,15 +183,11 @@ class Conversation:
         self._record(Compacted(summary=summary or self.summary or ""))
 
     @property
-    def _window(self) -> int:
-        window = self._model.context_window
-        return min(window, self._max_window or window)
+    def _limits(self) -> Limits:
+        return replace(self._learned, window=min(self._learned.window, self.model.traits.window))
 
-    @property
-    def _output_cap(self) -> int:
-        """Servers refuse a request whose longest reply would not fit."""
-        room = self._window * 15 // 16 - self._tokens  # the rest allows for a low estimate
-        return min(self._settings.max_output_tokens, max(room, SMALLEST_REPLY))
+    def _fitting(self) -> Fitting:
+        return Fitting(self.messages, self._gauge.tokens, self._limits, self._purpose)
 
     def _record(self, event: ModelEvent) -> None:
         self._session.record(event)
@@ -158,98 +195,114 @@ class Conversation:
 
     def _apply(self, event: Event) -> None:
         self.messages = apply(self.messages, event)
+        self._gauge.add(event, self.messages)
         match event:
             case Compacted():
                 self.summary = event.summary
             case Prompted(role="system"):
-                self._tokens, self.replies, self._lost_turns = estimate_tokens(event), 0, False
-            case Prompted():
-                self._tokens += estimate_tokens(event)
-            case Replied(usage=usage):
-                self._tokens = usage.input_tokens + usage.output_tokens
+                self.replies, self._damaged = 0, False
+            case Replied(dropped=False):
                 self.replies += 1
-                self._ever_answered = True
+                self._ever_answered, self._was_cut_off = True, event.cut_off
             case Trimmed():
-                self._lost_turns |= event.turns > 0
-                self._tokens = min(self._tokens, estimate_tokens(*self.messages))
+                signed = any(isinstance(each, Replied) and each.signed for each in self.messages)
+                self._damaged |= event.turns > 0 or signed
 
-    def _complete(self, purpose: Purpose) -> Replied:
+    def _complete(self, fitting: Fitting, purpose: Purpose, hurry: bool) -> Replied:
+        """A reply to the request, or to a smaller form of it. `hurry` closes the thinking."""
+        refusals = 0
         while True:
             self._session.check()
-            self._fit_pictures()
-            request = Request(
-                self.messages,
-                self._output_cap,
-                self._session.journal.log.pictures,
-                self._session.check,
-                self._note,
-                purpose,
-            )
             try:
-                reply = self._model.complete(request)
+                reply = self.model.complete(self._request(fitting, purpose, hurry))
             except Rejected as refusal:
                 self._note(str(refusal))
-                self._shrink(refusal)
-            else:
-                usage, actions = self._usage(reply), len(self._session.history)
-                facts = {"purpose": purpose, "usage": usage, "actions_used": actions}
-                return reply.model_copy(update=facts)
+                if not fitting.shrink(refusal):
+                    raise self._give_up(refusal) from None
+                continue
+            if not reply.refusal:
+                return self._counted(reply, fitting, purpose)
+            self._drop(reply, fitting, purpose)
+            if (refusals := refusals + 1) == ATTEMPTS:
+                raise ModelRefused(f"the model or its provider refused to answer ({reply.refusal})")
 
-    def _usage(self, reply: Replied) -> Usage:
+    def _request(self, fitting: Fitting, purpose: Purpose, hurry: bool) -> Request:
+        cap, seconds = fitting.output_cap, self._session.budget.max_seconds
+        budget = None
+        if hurry:
+            budget = min(BRIEF_THOUGHT, cap // 4)
+        elif purpose == "summary" and cap < 2 * self._gauge.summary_room:
+            budget = max(cap - SUMMARY_TOKENS, cap // 4)
+        return Request(
+            fitting.messages,
+            cap,
+            self._session.journal.log.pictures,
+            self._session.check,
+            self._note,
+            purpose,
+            thinking_budget=budget,
+            thinking_seconds=seconds and seconds / THOUGHTS_A_GAME,
+            drop=partial(self._drop, fitting=fitting, purpose=purpose),
+        )
+
+    def _give_up(self, refusal: Rejected) -> Exception:
+        if self._ever_answered or self._purpose != "turn":
+            return ModelUnavailable(f"{refusal}. The conversation is kept whole for `resume`.")
+        if isinstance(refusal, TooLong):
+            return UserError(f"{refusal}. Even the brief does not fit: serve a larger context.")
+        return UserError(f"{refusal}. Check the model's settings and the server's.")
+
+    def _accept(self, reply: Replied, fitting: Fitting) -> None:
+        """Record a reply, and what its success shows of the server."""
+        # A smaller request may succeed by chance, so a guess counts only if it holds twice running.
+        proven = not fitting.guessed or self._guessed_last
+        self._guessed_last = fitting.guessed
+        if proven:
+            if fitting.limits != self._limits:
+                self._learned = fitting.limits
+            for trim in fitting.trims:
+                self._record(trim)
+        else:
+            self._note("a smaller request was answered; the next one is whole again")
+        self._record(reply)
+        if proven and not reply.usage.estimated:
+            self._notice_silent_cut(fitting.messages, reply)
+
+    def _notice_silent_cut(self, sent: Transcript, reply: Replied) -> None:
+        window = self._gauge.silent_cut(sent, reply.usage.input_tokens, self.model.traits.may_cut)
+        if window is None or reply.purpose == "summary":
+            return
+        found = f"the model server silently cuts prompts to about {window:,} tokens"
+        if window < SMALLEST_WINDOW:
+            raise UserError(
+                f"{found}, too few to play in. Serve a larger context, 32,768 or more (for Ollama, "
+                "set OLLAMA_CONTEXT_LENGTH), and resume the run."
+            )
+        self._note(f"{found}, so that is now taken as its window")
+        self._learned = replace(self._learned, window=window)
+        self._gauge.tokens = max(window, estimate_tokens(*self.messages))
+        self._damaged = True
+
+    def _drop(self, reply: Replied, fitting: Fitting, purpose: Purpose) -> None:
+        """Record a reply that was paid for, and is no part of the conversation."""
+        self._record(self._counted(reply, fitting, purpose).model_copy(update={"dropped": True}))
+
+    def _counted(self, reply: Replied, fitting: Fitting, purpose: Purpose) -> Replied:
         """Budgets must bind even where the server counts nothing."""
         usage = reply.usage
         if not usage.input_tokens:
-            sent, received = estimate_tokens(*self.messages), estimate_tokens(reply)
+            sent, received = estimate_tokens(*fitting.messages), estimate_tokens(reply)
             usage = Usage(input_tokens=sent, output_tokens=received, estimated=True)
         if prices := self._settings.prices:
             usage = usage.model_copy(update={"cost": prices.cost(usage)})
-        return usage
-
-    def _fit_pictures(self) -> None:
-        if self._max_pictures is not None and count_pictures(self.messages) > self._max_pictures:
-            # Down to half, so that the cached prefix is not broken again at the next picture.
-            self._record(Trimmed(purpose=self._purpose, pictures=(self._max_pictures + 1) // 2))
-
-    def _shrink(self, refusal: Rejected) -> None:
-        """Make the next request smaller than the refused one, or raise."""
-        pictures, starts = count_pictures(self.messages), turn_starts(self.messages)
-        longest = max(len(message.text) for message in self.messages[1:])
-        refused_cap = self._output_cap
-        if isinstance(refusal, TooLong):
-            self._max_window = min(self._window, refusal.limit or self._guess_window(bool(starts)))
-
-        if isinstance(refusal, TooManyPictures) and pictures:
-            named = refusal.limit is not None and refusal.limit < pictures
-            self._max_pictures = refusal.limit if named else pictures // 2
-        elif starts:
-            # A refusal in unknown words may be an overflow too, or about one of the turns.
-            self._record(Trimmed(purpose=self._purpose, turns=self._oldest_third(), pictures=1))
-        elif SMALLEST_REPLY < self._output_cap < refused_cap:
-            self._note("the window was smaller than thought: asking for a shorter reply")
-        elif pictures:
-            self._record(Trimmed(purpose=self._purpose, pictures=0))
-            if not isinstance(refusal, TooLong) and not self._ever_answered:
-                self._max_pictures = 0
-        elif isinstance(refusal, TooLong) and longest > 2 * SHORTEST_PROMPT:
-            self._record(Trimmed(purpose=self._purpose, characters=longest // 2))
-        elif self._ever_answered or self._purpose != "turn":
-            raise refusal
-        elif isinstance(refusal, TooLong):
-            raise UserError(f"{refusal}. Even the brief does not fit: serve a larger context.")
-        else:
-            raise UserError(f"{refusal}. Check the model's settings and the server's.")
-
-    def _guess_window(self, grew: bool) -> int:
-        """What was refused tells the window's size only if less was accepted before."""
-        return max(self._tokens if grew else self._window // 2, SMALLEST_GUESSED_WINDOW)
-
-    def _oldest_third(self) -> int:
-        """How many turns hold the first third of the turns' tokens."""
-        starts = turn_starts(self.messages)
-        ends = [*starts[1:], len(self.messages)]
-        turns = zip(starts, ends, strict=True)
-        sizes = list(accumulate(estimate_tokens(*self.messages[a:b]) for a, b in turns))
-        return 1 + sum(3 * size < sizes[-1] for size in sizes)
+        facts = {"purpose": purpose, "usage": usage, "actions_used": len(self._session.history)}
+        return reply.model_copy(update=facts)
 
     def _note(self, text: str) -> None:
         self._session.record(Noted(text=text))
+
+
+def _answer(reply: Replied) -> str:
+    """The text, less any thinking that came in it. A cut reply may be nothing but thinking."""
+    _, closed, answer = reply.text.rpartition("</think>")
+    return "" if reply.cut_off and not (closed or reply.reasoning) else answer.strip()

@@ -17,6 +17,9 @@ TOOL_PARAMETERS = {
     "required": ["code"],
     "additionalProperties": False,
 }
+# A thinking budget of at most this many tokens means "answer now". A server that has no such
+# budget is asked not to think at all.
+BRIEF_THOUGHT = 1024
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Request:
     note: Callable[[str], None] = lambda _: None  # tells the journal of a retry
     purpose: Purpose = "turn"
     thinking_budget: int | None = None  # tokens, after which the server should close the thinking
+    thinking_seconds: float | None = None  # the same as a time, where the server has a budget
+    drop: Callable[[Replied], None] = lambda _: None  # tells the journal of a paid, useless reply
 
 
 @dataclass(frozen=True)
@@ -38,14 +43,14 @@ class Traits:
     window_source: str = "set"
     max_pictures: int | None = None  # in one request: the conversation is compacted before that
     drops_calls: bool = False  # the chat template leaves past tool calls out of the prompt
+    may_cut: bool = False  # the server tells no window, so it may cut long prompts silently
 
 
 class Model(Protocol):
     """Shared by all the games of a run, each on its own thread."""
 
     @property
-    def context_window(self) -> int:
-        """How many tokens a request and its reply may hold together."""
+    def traits(self) -> Traits: ...
 
     def complete(self, request: Request) -> Replied:
         """One reply. Raises `Rejected`, `ModelUnavailable`, or `UserError` for a bad setting."""
@@ -61,12 +66,29 @@ class ServerError(Exception):
         self.retry_after = retry_after
 
 
+class TransientError(Exception):
+    """A fault that the same request may not meet again."""
+
+    def __init__(self, message: str, retry_after: float | None = None, busy: bool = False) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+        self.busy = busy  # the right server is there, and asks for patience
+
+
 class ModelUnavailable(RunError):
-    """The server went on failing for as long as it was tried."""
+    """The server gives no usable reply for now. The game pauses, and `resume` continues it."""
+
+    reason = "model_unavailable"
+
+
+class ModelRefused(ModelUnavailable):
+    """A provider's filter, or the model, declines to answer."""
+
+    reason = "model_refused"
 
 
 class Rejected(RunError):
-    """The server will not take this request, so it must not be sent again unchanged."""
+    """The server will not take this request. This class itself says that the cause is unknown."""
 
     def __init__(self, message: str, limit: int | None = None) -> None:
         super().__init__(message)
@@ -75,6 +97,14 @@ class Rejected(RunError):
 
 class TooLong(Rejected):
     """The request overflows the context window. `limit` is the window, if the server named it."""
+
+    def __init__(self, message: str, limit: int | None = None, counts_reply: bool = True) -> None:
+        super().__init__(message, limit)
+        self.counts_reply = counts_reply  # the longest reply asked for counts towards the limit
+
+
+class ReplyTooLong(Rejected):
+    """`limit` is the longest reply that may be asked for, if the server said."""
 
 
 class TooManyPictures(Rejected):

@@ -53,12 +53,12 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors
     base_url: str | None = Field(default=None, repr=False)
     api_key: SecretStr | None = Field(default=None, exclude=True)
     context_window: PositiveInt | None = None  # asked of the server unless given
-    max_output_tokens: PositiveInt = 16_384
+    max_output_tokens: PositiveInt = 32_768
     temperature: NonNegativeFloat | None = None
     reasoning_effort: Effort | None = None
     extra_body: dict[str, JsonValue] = {}
     prices: Prices | None = None
-    timeout_seconds: PositiveFloat = 1800  # for one reply, its wait in the server's queue included
+    timeout_seconds: PositiveFloat = 1800  # of silence, a wait in the server's queue included
     retry_seconds: NonNegativeFloat = 120  # how long a failing server is tried again
     max_idle_turns: PositiveInt = 40  # turns in a row without an action that end a game
 
@@ -131,7 +131,7 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors
         return key or None
 
     def redact(self, text: str) -> str:
-        """The text without any of our credentials, which some servers echo in their errors."""
+        """The text without our credentials or the server's address, which errors may echo."""
         parts = urlsplit(self.url)
         login = parts.password or parts.username or ""
         header = b64encode(unquote(f"{parts.username}:{parts.password or ''}").encode()).decode()
@@ -139,7 +139,8 @@ class ModelSettings(BaseModel, frozen=True, extra="forbid", hide_input_in_errors
         for secret in sorted(secrets, key=len, reverse=True):
             if len(secret) > 3:  # a shorter one is a stand-in, and part of many words
                 text = text.replace(secret, "[hidden]")
-        return text
+        address = parts.netloc.rpartition("@")[2]
+        return text if self.hosted or len(address) < 8 else text.replace(address, "[server]")
 
 
 def without_credentials(url: str) -> str:

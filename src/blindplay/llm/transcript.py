@@ -12,6 +12,7 @@ type Transcript = tuple[Message, ...]
 
 CHARACTERS_PER_TOKEN = 3  # prose has about 4, code and boards fewer
 TOKENS_PER_PICTURE = 800
+CUT_OFF_HEAD, CUT_OFF_TAIL = 2000, 6000  # the characters that are kept of a cut-off reply
 OMITTED = "\n[A picture could not be shown. Read the board as text instead.]"
 
 
@@ -32,6 +33,10 @@ def apply(messages: Transcript, event: Event) -> Transcript:
             return ()
         case Prompted(role="system"):
             return (event,)
+        case Replied(dropped=True):
+            return messages
+        case Replied(cut_off=True):
+            return (*messages, _shortened(event))
         case Prompted() | Replied():
             return (*messages, event)
         case Trimmed():
@@ -42,6 +47,10 @@ def apply(messages: Transcript, event: Event) -> Transcript:
 def tool_description(messages: Sequence[Message]) -> str | None:
     """None if the conversation offers no tool."""
     return messages[0].tool_description if isinstance(messages[0], Prompted) else None
+
+
+def calls_as_text(messages: Sequence[Message]) -> bool:
+    return isinstance(messages[0], Prompted) and messages[0].calls_as_text
 
 
 def unanswered(messages: Transcript) -> list[ToolCall]:
@@ -81,6 +90,30 @@ def keep_pictures(prompt: Prompted, newest: int) -> Prompted:
     kept = prompt.pictures[len(prompt.pictures) - newest :]
     text = prompt.text if prompt.text.endswith(OMITTED) else prompt.text + OMITTED
     return prompt.model_copy(update={"pictures": kept, "text": text})
+
+
+def _shortened(reply: Replied) -> Replied:
+    """A cut-off reply is long, often a loop, and would be paid for again in every later prompt."""
+    calls = tuple(
+        call.model_copy(update={"code": _shorten(call.code)}) if call.problem else call
+        for call in reply.calls
+    )
+    short = {"reasoning": _shorten(reply.reasoning), "text": _shorten(reply.text), "calls": calls}
+    if all(getattr(reply, field) == value for field, value in short.items()):
+        return reply
+    return reply.model_copy(update=short | {"signed": None})
+
+
+def _shorten(text: str) -> str:
+    if len(text) < CUT_OFF_HEAD:
+        return text
+    # If the ending was written before, the text may have been looping since its first time.
+    ending = text[-200:]
+    if text.count(ending) > 2:
+        text = f"{text[: text.find(ending) + len(ending)]}\n[repeated until cut off]"
+    if len(text) > CUT_OFF_HEAD + CUT_OFF_TAIL:
+        text = f"{text[:CUT_OFF_HEAD]}\n[...]\n{text[-CUT_OFF_TAIL:]}"
+    return text
 
 
 def _trim(messages: Transcript, trim: Trimmed) -> Transcript:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from blindplay.journal.model_events import Replied
-from blindplay.llm.model import Model, ModelUnavailable, Request
+from blindplay.llm.model import Model, ModelRefused, ModelUnavailable, Request, Traits
 
 _CHECK_EVERY = 0.5  # seconds
 
@@ -33,8 +33,9 @@ class Scheduler:
         self._waiting: list[Ticket] = []
 
     @property
-    def context_window(self) -> int:
-        return min(server.model.context_window for server in self._servers)
+    def traits(self) -> Traits:
+        """Those of the server with the smallest window, since a game may move to any."""
+        return min((server.model.traits for server in self._servers), key=lambda each: each.window)
 
     def ticket(self, spent: int = 0) -> "Ticket":
         """One game's access to the model. `spent` is the tokens that it has used already."""
@@ -104,8 +105,8 @@ class Ticket:
         self.granted = threading.Event()
 
     @property
-    def context_window(self) -> int:
-        return self._scheduler.context_window
+    def traits(self) -> Traits:
+        return self._scheduler.traits
 
     def complete(self, request: Request) -> Replied:
         while True:
@@ -113,7 +114,7 @@ class Ticket:
             try:
                 reply = server.model.complete(request)
             except ModelUnavailable as error:
-                if not self._scheduler.mark_down(server):
+                if isinstance(error, ModelRefused) or not self._scheduler.mark_down(server):
                     raise
                 request.note(f"moving to another server: {error}")
                 continue

@@ -58,7 +58,7 @@ def conversations(events: Iterable[Event]) -> Iterator[Transcript]:
         if is_aside(event):
             continue
         messages = apply(messages, event)
-        if isinstance(event, Replied):
+        if isinstance(event, Replied) and not event.dropped:
             if messages[: len(answered)] != answered:
                 yield answered
             answered = messages

@@ -15,7 +15,7 @@ from blindplay.journal.game_events import Ended
 from blindplay.journal.model_events import Replied
 from blindplay.journal.run import Entry, Run, RunInfo
 from blindplay.journal.summary import summarise
-from blindplay.llm.model import Model, Request
+from blindplay.llm.model import Model, Request, Traits
 from blindplay.runner.agents import make_agent
 from blindplay.runner.game import FAILURES, play_game, play_out
 from blindplay.training.recipe import Recipe
@@ -73,8 +73,8 @@ class _Limited:
     turns_left: int
 
     @property
-    def context_window(self) -> int:
-        return self.model.context_window
+    def traits(self) -> Traits:
+        return self.model.traits
 
     def complete(self, request: Request) -> Replied:
         if not self.turns_left:

@@ -10,7 +10,7 @@ from blindplay.core.errors import Stop
 from blindplay.evaluation.rewards import Terms
 from blindplay.journal.model_events import Replied, Usage
 from blindplay.journal.run import Entry, Run
-from blindplay.llm.model import Message, Request, TooLong
+from blindplay.llm.model import Message, Request, TooLong, Traits
 from blindplay.training.chat import chat_messages, chat_tools
 from blindplay.training.episodes import play_episode
 from blindplay.training.recipe import Recipe
@@ -62,7 +62,7 @@ class _Player:
     """The `Model` of one episode. None in either queue means that the other side has finished."""
 
     def __init__(self, tokenizer: Any, context_window: int) -> None:
-        self.context_window = context_window
+        self.traits = Traits(context_window)
         self.tapes: list[Tape] = []
         self.questions: SimpleQueue[tuple[list[int], int] | None] = SimpleQueue()
         self.answers: SimpleQueue[Sample | None] = SimpleQueue()
@@ -83,8 +83,8 @@ class _Player:
         tape = self.tapes[-1].copy() if goes_on else Tape(self._tokenizer, chat_tools(messages))
         tape.prompt(chat_messages(messages))
         read, longest = len(tape.ids), request.max_output_tokens
-        if read + longest > self.context_window:  # as a server does, and not a reply cut short
-            raise TooLong(f"{read + longest} tokens overflow the window", self.context_window)
+        if read + longest > self.traits.window:  # as a server does, and not a reply cut short
+            raise TooLong(f"{read + longest} tokens overflow the window", self.traits.window)
         self.questions.put((tape.ids, longest))
         if not (sample := self.answers.get()):
             raise Stop("interrupted")

@@ -7,7 +7,7 @@ from blindplay.games import practice
 from blindplay.journal.model_events import Replied, ToolCall
 from blindplay.journal.run import Entry, Run
 from blindplay.llm.calls import new_call_id
-from blindplay.llm.model import Request
+from blindplay.llm.model import Request, Traits
 from blindplay.training.episodes import new_run, play_episode, training_games
 from blindplay.training.recipe import Recipe
 
@@ -22,7 +22,7 @@ def demonstrate(recipe: Recipe, count: int, path: Path) -> Run:
 class _Teacher:
     """It wins a level a call. It knows the plans beforehand, so it has no reasoning to show."""
 
-    context_window = sys.maxsize
+    traits = Traits(window=sys.maxsize)
 
     def __init__(self, entry: Entry) -> None:
         game = practice.find(entry.game_id)

@@ -1,5 +1,7 @@
 """What the agents say to a model. Each prompt is a Jinja text file in this folder."""
 
+import json
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 _TEMPLATES = Environment(
@@ -9,6 +11,9 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+
+
+_TEMPLATES.filters["json"] = json.dumps  # Jinja's own `tojson` escapes quotes for HTML
 
 
 def prompt(name: str, /, **values: object) -> str:
