@@ -11,6 +11,7 @@ import pytest
 
 from blindplay.journal.model_events import Replied
 from blindplay.llm.calls import as_python, read_call, recover_calls
+from tests.support.model_server import in_order, say, tool_call
 
 pytestmark = pytest.mark.req("LLM-7")
 
@@ -284,6 +285,25 @@ def test_prose_that_mentions_markup_is_no_call_and_hides_none(text):
     assert ([call.code for call in followed.calls], followed.text) == ([UP], f"{text}\nSo:")
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        say(write("glm47_moe.py", UP)),
+        say(write("qwen3.py", UP).replace("\n", "\r\n")),
+        say(f" to=python code\n{UP}"),
+        say(f"```python\n{DOWN}\n```<|end|><|channel|>final<|message|>```python\n{UP}\n```"),
+        say(None, tool_calls=[tool_call(json.dumps({"code": UP}), "python<|channel|>commentary")]),
+    ],
+)
+def test_the_server_is_sent_back_one_clean_call(answer, talk):
+    chat, server = talk(in_order(answer))
+    [found] = chat.ask().calls
+    chat.tell("ran", call=found)
+    chat.ask()
+    [sent] = [call["function"] for call in server.requests[1].messages[-2]["tool_calls"]]
+    assert (sent["name"], json.loads(sent["arguments"])) == ("python", {"code": UP})
+
+
 def test_harmony_channels_leave_only_their_words():
     text = "<|channel|>analysis<|message|>Blue moves.<|end|><|start|>assistant<|channel|>commentary"
     text += "<|message|>Going up." + write("harmony.py", UP)
@@ -300,6 +320,7 @@ def test_harmony_channels_leave_only_their_words():
         '[TOOL_CALLS]python[ARGS]{"code": act("up")}',
         "<function_calls>python(code=act('up'))</function_calls>",
         "<tool_call>python</tool_call>",
+        '<|channel|>commentary to=python<|message|>{code: "act()"}<|call|>',
     ],
 )
 def test_a_garbled_call_is_refused_so_that_the_model_is_told(text):

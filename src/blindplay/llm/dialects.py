@@ -34,7 +34,7 @@ _HARMONY = (
     r"(?:(?:<\|(?:channel|constrain)\|>)?[\w ]{0,40}+){1,4}+<\|message\|>"
 )
 # Harmony, from a server that strips special tokens, and so runs the words together.
-_STRIPPED = rf"(?:assistant ?{_CHANNEL}?|{_CHANNEL}) ?to="
+_STRIPPED = rf"(?:assistant ?{_CHANNEL}?|{_CHANNEL}|(?m:^)) ?to="
 _CALLS = r"(?:\w{1,12}_)?(?:tool|function)_calls?|calls|TOOLCALL"
 _OPENING = _any(
     _tag(_CALLS),
@@ -118,8 +118,8 @@ def _tags(head: str, key: str, value_end: str, end: str, escaped: bool = False) 
 TAGGED = (
     _tags(  # Qwen, Seed-OSS, Step 3.5, Nemotron, Granite 4.2, MiMo, ZAYA
         rf"<function={_NAME}>",
-        rf"<parameter={_NAME}>\n?",
-        r"\n?(?:</parameter>|(?=</function>\s*+(?:</tool_call>|\Z)))",
+        rf"<parameter={_NAME}>(?:\r?\n)?",
+        r"(?:\r?\n)?(?:</parameter>|(?=</function>\s*+(?:</tool_call>|\Z)))",
         _any("</function>", _tag(_CALLS, "/")),
     ),
     _tags(  # GLM, Ling, Hunyuan 3 and 4, Laguna, K2 Horizon
@@ -160,6 +160,7 @@ THINKING_END = re.compile(
     _any(
         _tag("think", "/"),
         r"\[/THINK\]|<\|END_THINKING\|>|<channel\|>|<ctrl2>",
+        r"<\|channel\|>final<\|message\|>|assistantfinal",
         r"<\|close\|>think<\|sep\|>|<\|plamo:end_think:plamo\|>",
     )
 )

@@ -184,8 +184,10 @@ def _bare_code(head: re.Match[str]) -> Written | None:
         else code.strip() and ("<|" in end[0] or syntax.parse(code))
     ):
         return None
-    call = (head.groupdict().get("name", TOOL_NAME), {"code": code})
-    return Written(head.start(), end.start(), [call])
+    arguments = code if code.lstrip().startswith("{") else {"code": code}  # "{" is broken JSON
+    return Written(
+        head.start(), end.start(), [(head.groupdict().get("name", TOOL_NAME), arguments)]
+    )
 
 
 def _fenced(head: re.Match[str]) -> Written | None:
