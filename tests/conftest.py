@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from dotenv import dotenv_values
 
 from benchmarks.recorded import DATA_DIR
 
@@ -14,6 +15,8 @@ def _no_user_settings(monkeypatch):
     for name in list(os.environ):
         if name.startswith(("BLINDPLAY_", "ARC_", "OPENAI_", "ANTHROPIC_", "ENVIRONMENTS_DIR")):
             monkeypatch.delenv(name)
+    for name in dotenv_values(Path(__file__).parents[1] / ".env"):
+        monkeypatch.setenv(name, "")  # a developer's own file must not steer the tests
 
 
 @pytest.fixture

@@ -122,11 +122,11 @@ def test_gaps_are_named():
     second.plays[0].stop_reason = "run_cost"
     second.plays.append(Summary("a", 2))
     comparison = compare_arms([first, second])
-    assert comparison.contrasts[0].judged.value == pytest.approx(20)
+    assert comparison.contrasts[0].judged.value == pytest.approx(10)
     assert comparison.notes == [
         "Left out, as not played in every run: only.",
         "Left out of the score, for want of baselines: bare.",
-        "B: 1 of 4 plays never began, and are left out.",
+        "B: 1 of 4 plays never began, and count as 0.",
         "B: 1 of 4 plays were cut short, and still count.",
     ]
 

@@ -28,7 +28,7 @@ def test_every_stored_field_is_still_read(stored):
         assert json.loads(line).items() <= event.model_dump(mode="json").items()
     assert len({event.type for event in events}) == 14
     assert "The lone cell is the exit." in transcript(events)[1].text
-    settings = stored_settings(run.info.settings, None).model_dump(mode="json")
+    settings = stored_settings(run.info.settings).model_dump(mode="json")
     assert run.info.settings.items() <= settings.items()
 
 

@@ -7,7 +7,8 @@ from typing import NoReturn
 import typer
 
 from blindplay.cli.terminal import tell
-from blindplay.core.errors import RunError, UserError
+from blindplay.core.env_file import load_env_file
+from blindplay.core.errors import RunError, UserError, format_traceback
 
 # Each command's module and function, in the order that help lists them.
 _COMMANDS = {
@@ -41,6 +42,9 @@ def main() -> None:
         _fail(f"{error.filename}: {error.strerror}", 2)
     except OSError as error:
         _fail(str(error), 1)
+    except Exception:
+        sys.excepthook = lambda kind, error, frames: tell(format_traceback(error))
+        raise
 
 
 def _app(wanted: list[str]) -> typer.Typer:
@@ -55,6 +59,7 @@ def _app(wanted: list[str]) -> typer.Typer:
 
 def _root() -> None:
     """A language model plays ARC-AGI-3 by reasoning and writing Python."""
+    load_env_file()
 
 
 def _fail(message: str, status: int) -> NoReturn:

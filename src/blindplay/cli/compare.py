@@ -8,9 +8,17 @@ from typer import Argument, Option
 from blindplay.cli import options
 from blindplay.cli.terminal import say, say_json, say_table
 from blindplay.core.errors import UserError
+from blindplay.core.outputs import check_replaceable
 from blindplay.evaluation.arms import load_arms
 from blindplay.evaluation.comparison import MEASURES, Comparison, Standing, compare_arms
-from blindplay.evaluation.comparison_report import as_json, conclusion, figure, span, write_csv
+from blindplay.evaluation.comparison_report import (
+    CSV_MARK,
+    as_json,
+    conclusion,
+    figure,
+    span,
+    write_csv,
+)
 
 _PLOT_KINDS = (".png", ".svg", ".pdf")
 
@@ -30,16 +38,18 @@ def compare(
     """Set runs against the first, paired by game, and say which differences are only noise."""
     if plot and plot.suffix.lower() not in _PLOT_KINDS:
         raise UserError(f"--plot {plot}: the file's name must end in {', '.join(_PLOT_KINDS)}")
-    if csv and csv.exists() and csv.suffix.lower() in (".json", ".jsonl"):
-        raise UserError(f"--csv names the file to write, and would overwrite {csv}")
+    if csv:
+        check_replaceable(csv, CSV_MARK, "--csv")
+    if plot:
+        from blindplay.evaluation.comparison_plot import PLOT_MARK, write_plot
+
+        check_replaceable(plot, PLOT_MARK, "--plot")
     comparison = compare_arms(load_arms(runs, games_dir))
     for path in filter(None, (csv, plot)):
         path.parent.mkdir(parents=True, exist_ok=True)
     if csv:
         write_csv(comparison, csv)
     if plot:
-        from blindplay.evaluation.comparison_plot import write_plot
-
         write_plot(comparison, plot)
     if json:
         say_json(as_json(comparison))

@@ -8,8 +8,11 @@ from typer import Option
 
 from blindplay.cli import options
 from blindplay.cli.terminal import say, tell
+from blindplay.core.outputs import check_replaceable
 from blindplay.evaluation import exports
 from blindplay.journal.run import Run
+
+_DATASET_MARK = b', "terms": {"levels": '
 
 
 class Format(StrEnum):
@@ -38,14 +41,17 @@ def export(
     whole = Run.open(run)
     chosen = exports.narrowed(whole, game or (), min_score)
     write = {Format.RECORDING: _recordings, Format.GIF: _gifs, Format.DATASET: _dataset}[format]
-    write(chosen, out or run / "exports" / format)
+    write(chosen, out)
     if len(chosen.info.games) < len(whole.info.games):
         tell(f"Exported {len(chosen.info.games)} of the run's {len(whole.info.games)} plays.")
 
 
-def _recordings(run: Run, out: Path) -> None:
-    names = [exports.recording_name(run, entry) for entry in run.info.games]
-    for entry, path in zip(run.info.games, exports.destinations(out, names), strict=True):
+def _recordings(run: Run, out: Path | None) -> None:
+    marks = {
+        exports.recording_name(run, entry): exports.recording_mark(run, entry)
+        for entry in run.info.games
+    }
+    for entry, path in zip(run.info.games, _paths(run, Format.RECORDING, out, marks), strict=True):
         with exports.drafted(path) as draft:
             exports.write_recording(run, entry, draft)
         say(path)
@@ -53,21 +59,32 @@ def _recordings(run: Run, out: Path) -> None:
         tell("The disguise was taken off, so that the recordings replay on the real games.")
 
 
-def _gifs(run: Run, out: Path) -> None:
-    from blindplay.viewer.gif import write_gif
+def _gifs(run: Run, out: Path | None) -> None:
+    from blindplay.viewer.gif import GIF_MARK, write_gif
 
-    names = [f"{entry.key}.gif" for entry in run.info.games]
-    for entry, path in zip(run.info.games, exports.destinations(out, names), strict=True):
+    marks = {f"{entry.key}.gif": GIF_MARK for entry in run.info.games}
+    for entry, path in zip(run.info.games, _paths(run, Format.GIF, out, marks), strict=True):
         with exports.drafted(path) as draft:
             write_gif(run.log(entry).events(), draft)
         say(path)
 
 
-def _dataset(run: Run, out: Path) -> None:
+def _dataset(run: Run, out: Path | None) -> None:
     from blindplay.runner.settings import stored_settings
     from blindplay.training.dataset import write_dataset
 
-    [path] = exports.destinations(out, ["dataset.jsonl"])
-    lines = write_dataset([run], path, weights=stored_settings(run.info.settings, None).rewards)
+    [path] = _paths(run, Format.DATASET, out, {"dataset.jsonl": _DATASET_MARK})
+    with exports.drafted(path) as draft:
+        weights = stored_settings(run.info.settings).rewards
+        lines = write_dataset([run], draft, weights=weights)
     say(path)
     tell(f"Conversations written: {lines:,}.")
+
+
+def _paths(run: Run, format: Format, out: Path | None, marks: dict[str, bytes]) -> list[Path]:
+    """Where each named file goes. Only the run's own folder of exports is ours to overwrite."""
+    paths = exports.destinations(out or run.path / "exports" / format, list(marks))
+    if out:
+        for path, mark in zip(paths, marks.values(), strict=True):
+            check_replaceable(path, mark, "--out")
+    return paths

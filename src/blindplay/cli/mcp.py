@@ -1,8 +1,10 @@
 """`blindplay mcp`."""
 
 from blindplay.cli import options
-from blindplay.journal.run import fresh_path
-from blindplay.runner.settings import load_settings
+from blindplay.frontends.external import open_run
+from blindplay.journal.run import INFO_FILE, fresh_path
+from blindplay.runner.resumed_settings import recorded_changes, resumed_settings
+from blindplay.runner.settings import Given, load_settings
 
 
 def mcp(
@@ -17,7 +19,15 @@ def mcp(
     config: options.Config = None,
 ) -> None:
     """Serve the games to an MCP client over standard input and output."""
-    settings = load_settings(config, **options.settings_among(locals()))
+    flags = options.settings_among(locals())
+    if out and (out / INFO_FILE).exists():
+        run = open_run(out)
+        settings = resumed_settings(run, Given.read(config, **flags))
+        if changes := recorded_changes(run, settings):
+            with run.claimed():
+                run.resumed(None, changes)
+    else:
+        settings = load_settings(config, **flags)
     from blindplay.frontends.mcp_server import serve
 
     serve(settings, out or fresh_path())

@@ -10,9 +10,14 @@ _NOT_SETTINGS = ("config", "game", "json", "out", "close", "run")
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="The run's folder.")]
 GamesDir = Annotated[
     Path | None,
-    Option(metavar="DIR", envvar="ENVIRONMENTS_DIR", help="A folder of official games."),
+    Option(
+        metavar="DIR",
+        envvar=["BLINDPLAY_GAMES_DIR", "ENVIRONMENTS_DIR"],
+        callback=lambda folder: folder and Path(folder).expanduser(),
+        help="A folder of official games.",
+    ),
 ]
-# A command that loads settings reads ENVIRONMENTS_DIR there, so that a file can override it.
+# A command that loads settings reads those variables there, in their order with a file's.
 GamesDirSetting = Annotated[
     Path | None,
     Option(metavar="DIR", help="A folder of official games. Default: ENVIRONMENTS_DIR."),
@@ -39,6 +44,9 @@ Pictures = Annotated[bool | None, Option("--pictures/--no-pictures", help="Send 
 Seed = Annotated[int | None, Option(metavar="N", help="Seeds games and agents. Default: 0.")]
 Disguise = Annotated[int | None, Option(metavar="SEED", help="Recolour and turn every game.")]
 MaxActions = Annotated[int | None, Option(metavar="N", help="For each game. Default: 2000.")]
+MaxTokens = Annotated[int | None, Option(metavar="N", help="For each game.")]
+MaxCost = Annotated[float | None, Option(metavar="USD", help="For each game.")]
+MaxSeconds = Annotated[float | None, Option(metavar="S", help="For each game.")]
 Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Play on this Dask cluster.")]
 Online = Annotated[bool | None, Option("--online", help="Play on the official API.")]
 Competition = Annotated[
@@ -53,7 +61,9 @@ Fallback = Annotated[
 ]
 RunSeconds = Annotated[float | None, Option(metavar="S", help="For the whole run.")]
 RunTokens = Annotated[int | None, Option(metavar="N", help="For the whole run.")]
-RunCost = Annotated[float | None, Option(metavar="USD", help="For the whole run.")]
+RunCost = Annotated[
+    float | None, Option(metavar="USD", help="For the whole run. Default: 20, if prices are known.")
+]
 
 
 def settings_among(flags: dict[str, Any]) -> dict[str, Any]:

@@ -1,21 +1,23 @@
 """`blindplay play` and `blindplay resume`."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
 
 from typer import Argument, Exit, Option
 
 from blindplay.cli import options
+from blindplay.cli.next_steps import tell_next_steps
 from blindplay.cli.results import as_json, live_progress, say_results, say_scorecard, scorecard_json
 from blindplay.cli.terminal import say, say_json, tell
 from blindplay.core.errors import RunError, UserError
-from blindplay.journal.run import Run, check_unused, fresh_path
+from blindplay.journal.run import Run, check_unused, fresh_path, open_experiment
 from blindplay.journal.summary import Summary, summarise_run
 from blindplay.runner import play as runner
-from blindplay.runner.agents import check_agent
-from blindplay.runner.game import FAILURES, RESUMABLE
+from blindplay.runner.game import FAILURES
 from blindplay.runner.online.record import CardRecord
-from blindplay.runner.settings import load_arms, stored_settings
+from blindplay.runner.resumed_settings import resumed_settings
+from blindplay.runner.settings import Given, Settings, load_arms
 
 _ATTACH_A_MODEL = (
     "No model played. To attach one, add --model NAME --base-url http://localhost:8000/v1, "
@@ -44,9 +46,9 @@ def play(
     model: options.ModelName = None,
     base_url: options.BaseUrls = None,
     max_actions: options.MaxActions = None,
-    max_tokens: Annotated[int | None, Option(metavar="N", help="For each game.")] = None,
-    max_cost: Annotated[float | None, Option(metavar="USD", help="For each game.")] = None,
-    max_seconds: Annotated[float | None, Option(metavar="S", help="For each game.")] = None,
+    max_tokens: options.MaxTokens = None,
+    max_cost: options.MaxCost = None,
+    max_seconds: options.MaxSeconds = None,
     run_seconds: options.RunSeconds = None,
     run_tokens: options.RunTokens = None,
     run_cost: options.RunCost = None,
@@ -70,32 +72,26 @@ def play(
 ) -> None:
     """Play games: those of --games-dir, or else the practice games."""
     arms = load_arms(config, **options.settings_among(locals()))
-    if (api_url or tags) and not any(settings.remote for settings in arms.values()):
+    if (api_url or tags) and not any(arm.settings.remote for arm in arms):
         raise UserError("--api-url and --tags are for the official API: add --online")
     out = out or fresh_path()
     check_unused(out)
-    for settings in arms.values():
-        check_agent(settings)
-    results = {}
-    for arm, settings in arms.items():
-        with live_progress() as progress:
-            run = runner.start(settings, out / arm, progress, tell)
-        results[arm] = result = _Result.of(run)
-        _report(run, result, json, heading=arm)
-        if not settings.name and not settings.agent:
-            tell(_ATTACH_A_MODEL)
-        if any(game.stop_reason == "interrupted" for game in result.games):
-            break
-    if json:
-        by_arm = {arm: result.as_json() for arm, result in results.items()}
-        say_json(by_arm.get("") or {"arms": by_arm})
-    _exit(list(results.values()))
+    runs = runner.start_arms(arms, out, live_progress, tell)
+    results = _report(runs, [arm.settings for arm in arms], json, by_arm=arms[0].info is not None)
+    if any(not arm.settings.name and not arm.settings.agent for arm in arms):
+        tell(_ATTACH_A_MODEL)
+    _exit(results)
 
 
 def resume(
     run: options.RunFolder,
     games_dir: options.GamesDirSetting = None,
     base_url: options.BaseUrls = None,
+    max_actions: Annotated[int | None, Option(metavar="N", help="For each game.")] = None,
+    max_tokens: options.MaxTokens = None,
+    max_cost: options.MaxCost = None,
+    max_seconds: options.MaxSeconds = None,
+    sandbox: options.Sandbox = None,
     run_seconds: options.RunSeconds = None,
     run_tokens: options.RunTokens = None,
     run_cost: options.RunCost = None,
@@ -105,40 +101,40 @@ def resume(
     config: options.Config = None,
     json: options.Json = False,
 ) -> None:
-    """Play on a run that was killed, interrupted, or stopped by a fault or a whole-run budget."""
-    flags = options.settings_among(locals())
-    stored = Run.open(run)
-    settings = stored_settings(stored.info.settings, config, **flags)
+    """Play on a run, or an experiment's arms, after a kill or a fault, or with a larger budget."""
+    given = Given.read(config, **options.settings_among(locals()))
+    runs = open_experiment(run)
+    alone = runs[0].path == run
+    arms = [(each, resumed_settings(each, given, alone=alone)) for each in runs]
     if close:
-        runner.close_scorecard(stored, settings)
-    else:
-        with live_progress() as progress:
-            runner.resume(stored, settings, progress, tell)
-    result = _Result.of(stored)
-    _report(stored, result, json)
+        for arm in arms:
+            runner.close_scorecard(*arm)
+    played = runs if close else runner.resume_arms(arms, live_progress, tell)
+    results = _report(played, [settings for _, settings in arms], json, by_arm=not alone)
+    _exit([replace(result, games=[]) for result in results] if close else results)
+
+
+def _report(
+    runs: Iterable[Run], settings: Sequence[Settings], json: bool, by_arm: bool
+) -> list[_Result]:
+    """Print each run as it ends. After a Ctrl-C, no further one is asked for."""
+    results = {}
+    for place, run in enumerate(runs):
+        results[run.path.name] = result = _Result.of(run)
+        if not json:
+            if by_arm:
+                say(f"\n{run.path.name}")
+            say_results(result.games)
+            if result.card:
+                say_scorecard(result.card)
+        tell_next_steps(run, settings[place], result.games, result.card)
+        if any(game.stop_reason == "interrupted" for game in result.games):
+            break
     if json:
-        say_json(result.as_json())
-    _exit([replace(result, games=[]) if close else result])
-
-
-def _report(run: Run, result: _Result, json: bool, heading: str = "") -> None:
-    if not json:
-        if heading:
-            say(f"\n{heading}")
-        say_results(result.games)
-        if result.card:
-            say_scorecard(result.card)
-    if run.info.sandbox == "none":
-        tell("This run had no sandbox, and is labelled so.")
-    tell(f"Watch it with: blindplay view {run.path}")
-    if result.card:
-        if not result.card.closed:
-            tell(
-                "The scorecard is open until it has been idle for 15 minutes. "
-                f"Play on with: blindplay resume {run.path}, or add --close to close it."
-            )
-    elif any(game.stop_reason in RESUMABLE for game in result.games):
-        tell(f"Play on with: blindplay resume {run.path}")
+        arms = {name: result.as_json() for name, result in results.items()}
+        complete = len(arms) == len(settings) and all(arm["complete"] for arm in arms.values())
+        say_json({"complete": complete, "arms": arms} if by_arm else arms.popitem()[1])
+    return list(results.values())
 
 
 def _exit(results: list[_Result]) -> None:

@@ -10,7 +10,7 @@ from rich.console import Console, Group
 from rich.live import Live
 
 from blindplay.cli.terminal import say, say_table, table, tell
-from blindplay.journal.summary import Summary, mean_score
+from blindplay.journal.summary import Summary, is_complete, mean_score
 
 if TYPE_CHECKING:
     from blindplay.runner.online.record import CardRecord
@@ -21,12 +21,20 @@ _LOG_EVERY = 30  # seconds between progress lines when standard error is not a t
 
 
 def as_json(summaries: Sequence[Summary]) -> dict[str, Any]:
-    return {"score": mean_score(summaries), "games": [game.as_json() for game in summaries]}
+    return {
+        "score": mean_score(summaries),
+        "complete": is_complete(summaries),
+        "games": [game.as_json() for game in summaries],
+    }
 
 
 def say_results(summaries: Sequence[Summary]) -> None:
     say_table(_HEADINGS, map(_row, summaries))
     say(_total(summaries))
+    if cut := sum(game.cut_short for game in summaries):
+        say(
+            f"Incomplete: {cut} of {len(summaries)} games have more to play. Unplayed ones score 0."
+        )
     if unscored := sum(game.score is None for game in summaries):
         say(f"{unscored} of {len(summaries)} games have no score, and are left out of the mean.")
     if any(game.baseline_source == "solver" for game in summaries):

@@ -2,12 +2,15 @@
 
 import json
 import re
+import shlex
 import sys
 from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from blindplay.core.redaction import redact
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -23,7 +26,12 @@ def say(text: object) -> None:
 
 def tell(text: object) -> None:
     """Print progress or advice, which stays out of a piped result."""
-    print(plain(text), file=sys.stderr, flush=True)
+    print(plain(redact(str(text))), file=sys.stderr, flush=True)
+
+
+def command(*words: object) -> str:
+    """A blindplay command that can be pasted into a shell."""
+    return shlex.join(["blindplay", *map(str, words)])
 
 
 def say_json(value: object) -> None:

@@ -12,7 +12,7 @@ from blindplay.cli.terminal import say, say_json
 from blindplay.core.errors import RunError
 from blindplay.evaluation.verification import Verification, verify_run
 from blindplay.journal.run import Run
-from blindplay.journal.summary import mean_score
+from blindplay.journal.summary import is_complete, mean_score
 
 # These caveats qualify the result, but say nothing of first contact.
 _OTHER_CAVEATS = ("fallback", "online", "lost_replies", "random_animation", "live")
@@ -22,10 +22,11 @@ def verify(
     run: options.RunFolder, games_dir: options.GamesDirSetting = None, json: options.Json = False
 ) -> None:
     """Replay a run on the engine, check every frame and the score, and say what weakens it."""
-    named = games_dir or os.environ.get("ENVIRONMENTS_DIR")
+    chosen = games_dir or os.environ.get("BLINDPLAY_GAMES_DIR")
+    named = chosen or os.environ.get("ENVIRONMENTS_DIR")
     with redirect_stdout(sys.stderr):  # games may print
         result = verify_run(
-            Run.open(run), Path(named) if named else None, only_there=bool(games_dir)
+            Run.open(run), Path(named).expanduser() if named else None, only_there=bool(chosen)
         )
     if json:
         say_json(_as_json(result))
@@ -43,6 +44,8 @@ def _say(result: Verification) -> None:
         say_results(summaries)
         games = f"the games in {result.games_dir}" if result.games_dir else "the practice games"
         say(f"Verified: the frames, level counts and baselines are the same on {games}.")
+    if result.sandbox:
+        say(f"The weakest sandbox that it was played in: {result.sandbox}.")
     weak = [text for kind, text in result.caveats.items() if kind not in _OTHER_CAVEATS]
     for kind in _OTHER_CAVEATS:
         if kind in result.caveats:
@@ -58,7 +61,9 @@ def _as_json(result: Verification) -> dict[str, Any]:
     return {
         "verified": not result.problems,
         "score": None if result.problems else mean_score(summaries),
+        "complete": is_complete(summaries),
         "problems": result.problems,
+        "sandbox": result.sandbox,
         "caveats": result.caveats,
         "games_dir": result.games_dir and str(result.games_dir),
         "games": [

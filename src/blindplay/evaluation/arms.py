@@ -9,7 +9,7 @@ from typing import Any
 from blindplay.core.errors import UserError
 from blindplay.evaluation.plays import find_sources, load_plays
 from blindplay.journal.run import Run
-from blindplay.journal.summary import Summary
+from blindplay.journal.summary import Summary, is_complete
 
 
 @dataclass(frozen=True)
@@ -18,12 +18,15 @@ class Arm:
     plays: Sequence[Summary]
     settings: dict[str, Any] | None = None  # recordings have none
 
+    @property
+    def complete(self) -> bool:
+        """Recordings cannot be played on, so they are taken as they are."""
+        return self.settings is None or is_complete(self.plays)
+
     def by_game(self) -> dict[str, list[Summary]]:
-        """The plays that were opened."""
         games: dict[str, list[Summary]] = {}
         for play in self.plays:
-            if play.levels:
-                games.setdefault(play.game_id, []).append(play)
+            games.setdefault(play.game_id, []).append(play)
         return games
 
 

@@ -64,10 +64,15 @@ class Contrast:
     worse: int
     tied: int
     across_games: bool  # the verdict stands when each game counts once, however many its passes
+    incomplete: tuple[str, ...]  # those of the two runs that have more to play
 
     @property
     def judged(self) -> Estimate:
         return self.differences[self.measure]
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return None if self.incomplete else self.judged.verdict
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,7 @@ def compare_arms(arms: Sequence[Arm]) -> Comparison:
         for arm, played, sample in zip(arms, plays, samples, strict=True)
     ]
     contrasts = [
-        _contrast(arm.name, samples[0], sample, alpha)
+        _contrast(arms[0], arm, samples[0], sample, alpha)
         for arm, sample in zip(arms[1:], samples[1:], strict=True)
     ]
     return Comparison(games, standings, contrasts, 1 - alpha, list(_notes(arms, games, standings)))
@@ -156,7 +161,7 @@ def _standing(name: str, plays: dict[str, int], samples: dict[str, Sample]) -> S
 
 
 def _contrast(
-    name: str, first: dict[str, Sample], second: dict[str, Sample], alpha: float
+    base: Arm, arm: Arm, first: dict[str, Sample], second: dict[str, Sample], alpha: float
 ) -> Contrast:
     def estimate(measure: str, blocks: list[Block]) -> Estimate:
         interval = bootstrap.difference_interval(blocks, alpha)
@@ -170,7 +175,10 @@ def _contrast(
     across_games = verdict != "within noise" and estimate(measure, by_game).verdict == verdict
     gains = [round(after[game] - before[game], 9) for game in before]
     better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
-    return Contrast(name, differences, measure, better, worse, gains.count(0), across_games)
+    incomplete = tuple(each.name for each in (base, arm) if not each.complete)
+    across_games &= not incomplete
+    tally = better, worse, gains.count(0)
+    return Contrast(arm.name, differences, measure, *tally, across_games, incomplete)
 
 
 def _notes(arms: Sequence[Arm], games: list[str], standings: Sequence[Standing]) -> Iterator[str]:
@@ -184,9 +192,9 @@ def _notes(arms: Sequence[Arm], games: list[str], standings: Sequence[Standing])
         if "score" not in standing.totals:
             yield f"{arm.name} has no scores; --games-dir supplies the baselines of public games."
         plays = [play for play in arm.plays if play.game_id in games]
-        if unopened := sum(not play.levels for play in plays):
-            yield f"{arm.name}: {unopened} of {len(plays)} plays never began, and are left out."
-        if cut := sum(bool(play.levels) and play.stop_reason not in _PLAYED_OUT for play in plays):
+        if unopened := sum(not play.opened for play in plays):
+            yield f"{arm.name}: {unopened} of {len(plays)} plays never began, and count as 0."
+        if cut := sum(play.opened and play.stop_reason not in _PLAYED_OUT for play in plays):
             yield f"{arm.name}: {cut} of {len(plays)} plays were cut short, and still count."
     yield from _settings_that_differ([arm for arm in arms if arm.settings is not None])
 

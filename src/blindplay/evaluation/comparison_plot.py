@@ -12,6 +12,7 @@ from blindplay.evaluation.comparison import Comparison
 
 _MARKERS = "osD^vP*X"
 _LABELS = {"score": "score (%)", "levels": "levels completed"}
+PLOT_MARK = b"blindplay compare"  # in the metadata of every plot that we draw
 _STYLE = {
     "text.parse_math": False,  # names are text, whatever dollar signs they hold
     "axes.spines.top": False,
@@ -35,7 +36,7 @@ def write_plot(comparison: Comparison, path: Path) -> None:
         _spending(axes["c"], comparison, measure)
         names = [_label(run.name) for run in comparison.standings]
         figure.legend(axes["a"].lines, names, loc="outside upper center", ncols=4, frameon=False)
-        figure.savefig(path, dpi=120)
+        figure.savefig(path, dpi=120, metadata={"Creator": PLOT_MARK.decode()})
 
 
 def _games(axes: Axes, comparison: Comparison, measure: str) -> None:
@@ -60,7 +61,7 @@ def _differences(axes: Axes, comparison: Comparison, measure: str) -> None:
         if estimate.interval:
             axes.hlines(place, *estimate.interval, color=f"C{place}", linewidth=2)
         verdict = estimate.verdict if estimate.interval else "too few plays"
-        labels.append(f"{_label(contrast.name)}\n({verdict})")
+        labels.append(f"{_label(contrast.name)}\n({verdict if contrast.verdict else 'incomplete'})")
     axes.set_yticks(range(1, len(labels) + 1), labels)
     axes.set(
         title=f"Against {_label(comparison.standings[0].name)}",

@@ -9,6 +9,7 @@ from blindplay.evaluation.comparison import MEASURES, Comparison, Contrast, Esti
 _DECIMALS = {"score": 2, "levels": 1, "actions": 0, "tokens": 0, "cost": 2}
 _ALL_GAMES = "(all)"
 _CSV_COLUMNS = ("run", "game", "plays", *MEASURES, "judged", "difference", "low", "high", "verdict")
+CSV_MARK = ",".join(_CSV_COLUMNS).encode()  # every table that we write has it
 
 
 def figure(measure: str, value: float | None, sign: str = "") -> str:
@@ -28,6 +29,12 @@ def conclusion(comparison: Comparison, contrast: Contrast) -> str:
     size = f"{figure(measure, judged.value, '+')} {'points' if measure == 'score' else measure}"
     opening = f"{contrast.name} against {comparison.standings[0].name}: {size}"
     tally = f"Games: {contrast.better} better, {contrast.worse} worse, {contrast.tied} tied."
+    if contrast.incomplete:
+        return (
+            f"{opening} so far. There is no verdict while games of "
+            f"{' and '.join(contrast.incomplete)} have more to play: `blindplay resume` them, "
+            "or `blindplay close` an external player's."
+        )
     if judged.interval is None:
         return (
             f"{opening}, which is within noise: so few plays cannot show any difference. "
@@ -51,8 +58,9 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
                 "run": contrast.name,
                 "against": comparison.standings[0].name,
                 "judged": contrast.measure,
-                "verdict": contrast.judged.verdict,
-                "within_noise": contrast.judged.verdict == "within noise",
+                "verdict": contrast.verdict,
+                "within_noise": contrast.verdict and contrast.verdict == "within noise",
+                "incomplete": contrast.incomplete,
                 "across_games": contrast.across_games,
                 "confidence": comparison.confidence,
                 "better": contrast.better,
@@ -78,7 +86,7 @@ def write_csv(comparison: Comparison, path: Path) -> None:
             judged = contrast.judged
             row |= dict(zip(("low", "high"), judged.interval or (), strict=False))
             row |= {"judged": contrast.measure, "difference": judged.value}
-            row["verdict"] = judged.verdict
+            row["verdict"] = contrast.verdict
         rows.append(row)
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.DictWriter(file, _CSV_COLUMNS)

@@ -28,14 +28,14 @@ def narrowed(run: Run, games: Sequence[str], min_score: float) -> Run:
 
 
 def destinations(out: Path, names: Sequence[str]) -> list[Path]:
-    """The named files in the folder `out`, or `out` itself if it is new and ends as they do."""
+    """The named files in the folder `out`, or `out` itself if it ends as they do."""
     one_file = out.suffix.lower() == Path(names[0]).suffix and not out.is_dir()
     if one_file and len(names) > 1:
         raise UserError(
             f"{len(names)} plays do not fit in one file: give --out a folder, or choose one "
             "with --game and its folder's name under games/"
         )
-    if out.is_file():
+    if out.is_file() and not one_file:
         raise UserError(f"{out} exists already; remove it, or choose another --out")
     return [out] if one_file else [out / name for name in names]
 
@@ -57,6 +57,11 @@ def drafted(path: Path) -> Iterator[Path]:
 def recording_name(run: Run, entry: Entry) -> str:
     # The key holds the game's id in a form that is safe as a file name.
     return f"{entry.key.split('-', 1)[-1]}-{_guid(run, entry)}.jsonl"
+
+
+def recording_mark(run: Run, entry: Entry) -> bytes:
+    """What tells an export of this play from any other recording."""
+    return f'"guid": "{_guid(run, entry)}"'.encode()
 
 
 def write_recording(run: Run, entry: Entry, path: Path) -> None:

@@ -1,7 +1,7 @@
 """Checking one journal against a fresh engine."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -64,8 +64,13 @@ class Replay:
     """One game, played again. `summary` counts only what the engine has confirmed."""
 
     def __init__(
-        self, entry: Entry, open_engine: Callable[[], Engine], max_actions: int | None, online: bool
+        self,
+        entry: Entry,
+        open_engine: Callable[[], Engine],
+        max_actions: Sequence[int],
+        online: bool,
     ) -> None:
+        """`max_actions` is every value that the limit has had."""
         self.entry = entry
         self.summary = Summary(entry.game_id, entry.seed)
         self.fault: Fault | None = None
@@ -131,8 +136,8 @@ class Replay:
             raise _Mismatch(
                 "a step comes " + ("after the end" if self._obs else "before the start")
             )
-        if self.summary.actions == self._max_actions:
-            raise _Mismatch(f"a step goes past the limit of {self._max_actions} actions")
+        if self.summary.actions == max(self._max_actions, default=None):
+            raise _Mismatch(f"a step goes past the limit of {self.summary.actions} actions")
         action = Action(event.action)
         if reason := refusal(self._obs, action):
             raise _Mismatch(f"{action} would have been refused: {reason}")
@@ -181,10 +186,9 @@ class Replay:
     def _check_end(self, reason: str) -> None:
         if reason == "win" and not (self._obs and self._obs.state == "won"):
             raise _Mismatch("the journal ends in a win, but the game is not won")
-        if reason == "max_actions" and self.summary.actions < (self._max_actions or 0):
-            raise _Mismatch(
-                f"a step is missing, here or earlier: play stopped at {self._max_actions} actions"
-            )
+        least = min(self._max_actions, default=0)
+        if reason == "max_actions" and self.summary.actions < least:
+            raise _Mismatch(f"a step is missing, here or earlier: play stopped at {least} actions")
         self._ended = True
 
     def _check_whole(self) -> None:

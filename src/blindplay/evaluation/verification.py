@@ -44,6 +44,7 @@ class Verification:
     problems: list[str]
     caveats: dict[str, str]  # by kind
     games_dir: Path | None
+    sandbox: str | None  # the weakest that any part of the run was played in
 
 
 def verify_run(run: Run, games_dir: Path | None, *, only_there: bool = False) -> Verification:
@@ -55,18 +56,21 @@ def verify_run(run: Run, games_dir: Path | None, *, only_there: bool = False) ->
     folders = [games_dir, None if only_there else terms.games_dir]
     games_dir, sources = _find_sources(run, terms, [folder for folder in folders if folder])
     live = _being_played(run)
+    limits = [*run.info.earlier_values("max_actions"), terms.max_actions]
+    limits = [limit for limit in limits if isinstance(limit, int)]
     replays = []
     for entry in run.info.games:
         seed = 0 if terms.remote else entry.seed  # the server takes no seed
         opener = partial(_open, sources[entry.game_id], seed, terms.disguise)
-        replays.append(Replay(entry, opener, terms.max_actions, terms.remote))
+        replays.append(Replay(entry, opener, limits, terms.remote))
         replays[-1].follow(run.log(entry), live=live)
     problems = list(_listing_problems(run, terms)) + [
         f"{replay.entry.game_id} (games/{replay.entry.key}), step {fault.step}: {fault.text}"
         for replay in replays
         if (fault := replay.fault)
     ]
-    return Verification(replays, problems, dict(_caveats(run, terms, replays, live)), games_dir)
+    caveats = dict(_caveats(run, terms, replays, live))
+    return Verification(replays, problems, caveats, games_dir, run.info.weakest_sandbox)
 
 
 def _find_sources(
@@ -136,7 +140,7 @@ def _caveats(
     run: Run, terms: _Terms, replays: Sequence[Replay], live: bool
 ) -> Iterator[tuple[str, str]]:
     external = run.info.player == "external"
-    if run.info.sandbox == "none":
+    if run.info.weakest_sandbox == "none":
         yield "no_sandbox", "No sandbox: the player's code could read the games' source."
     if external:
         yield "external", "An external player: its own tools could read source or other runs."

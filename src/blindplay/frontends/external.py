@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from blindplay.core.errors import UserError
+from blindplay.core.stop_reasons import RESUMABLE
 from blindplay.games.catalogue import find_games
 from blindplay.journal.game_events import Ended
 from blindplay.journal.log import Writer
 from blindplay.journal.run import Entry, Run, RunInfo
 from blindplay.journal.summary import summarise
 from blindplay.runner.agents import hidden_folders
-from blindplay.runner.game import RESUMABLE, open_engine
+from blindplay.runner.game import has_more_to_play, open_engine
 from blindplay.runner.settings import Settings
 from blindplay.session.session import Session
 from blindplay.workspace import sandbox
@@ -58,10 +59,12 @@ class ExternalGame:
     def __init__(self, run: Run, entry: Entry, settings: Settings) -> None:
         """Opens the game, or picks it up where its journal ends."""
         log = run.log(entry)
-        if (reason := summarise(entry, log.events()).stop_reason) not in RESUMABLE:
-            raise UserError(f"{entry.game_id} is over in {run.path} ({reason})")
+        if not has_more_to_play(run, game := summarise(entry, log.events()), settings):
+            raise UserError(f"{entry.game_id} is over in {run.path} ({game.stop_reason})")
         source = find_games([entry.game_id], settings.games_dir)[0]
         engine = open_engine(source, entry, settings.disguise)
+        if log.path.exists():
+            run.resumed(sandbox.choose(settings.sandbox), {})
         with ExitStack() as opened:
             self._session = Session(engine, entry, opened.enter_context(Writer(log)), settings)
             hidden = hidden_folders(settings, run.path)

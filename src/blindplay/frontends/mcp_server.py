@@ -12,7 +12,7 @@ from blindplay.core.errors import RunError, UserError
 from blindplay.frontends.external import ExternalGame, Reply, create_run, open_run
 from blindplay.games.catalogue import find_games
 from blindplay.journal.run import INFO_FILE, Entry, Run, check_unused
-from blindplay.runner.settings import Settings, stored_settings
+from blindplay.runner.settings import Settings
 from blindplay.workspace import brief, sandbox
 
 
@@ -41,7 +41,6 @@ class _Arcade:
         if (out / INFO_FILE).exists():
             self._run = open_run(out)
             held.enter_context(self._run.claimed())
-            settings = stored_settings(self._run.info.settings, None)
         else:
             check_unused(out)
         self.settings = settings

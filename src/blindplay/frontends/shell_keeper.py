@@ -8,7 +8,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from blindplay.core.errors import RunError, UserError
+from blindplay.core.errors import RunError, UserError, describe_error
 from blindplay.frontends.external import ExternalGame, Reply, open_run
 from blindplay.frontends.shell_client import SOCKET
 from blindplay.journal.run import RunBusy
@@ -25,7 +25,7 @@ def main() -> None:
             try:
                 run = open_run(Path.cwd())
                 held.enter_context(run.claimed())
-                settings = stored_settings(run.info.settings, None)
+                settings = stored_settings(run.info.settings)
                 if not run.info.games:
                     raise UserError(f"{run.path} has no game open")
                 game = ExternalGame(run, run.info.games[-1], settings)
@@ -80,7 +80,7 @@ def _answer(request: dict[str, str], game: ExternalGame) -> tuple[dict[str, Any]
         return _fields(game.run(request["code"])), True
     except Exception as error:
         with suppress(RunError, ValueError):  # the journal itself may be what failed
-            game.close("error", str(error))
+            game.close("error", _message(error))
         return _failure(error), False
 
 
@@ -88,8 +88,12 @@ def _fields(reply: Reply) -> dict[str, Any]:
     return {"text": reply.text, "pictures": [str(path) for path in reply.pictures]}
 
 
+def _message(error: Exception) -> str:
+    return str(error) if isinstance(error, UserError | RunError) else describe_error(error)
+
+
 def _failure(error: Exception) -> dict[str, Any]:
-    return {"error": str(error) or repr(error), "user": isinstance(error, UserError)}
+    return {"error": _message(error), "user": isinstance(error, UserError)}
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from blindplay.core.errors import RunError, UserError, first_problem
+from blindplay.core.errors import RunError, UserError, describe_error, first_problem
 from blindplay.games.engine import Baselines, Engine
 from blindplay.games.rewind import RewindingEngine
 from blindplay.games.toolkit import ErrorLog, import_toolkit
@@ -49,7 +49,7 @@ class FolderGame:
         try:
             wrapper = toolkit.LocalEnvironmentWrapper(info, log, scorecard_id="", seed=seed)
         except Exception as error:
-            raise RunError(f"{self.game_id} did not start: {error!r}") from error
+            raise RunError(f"{self.game_id} did not start: {describe_error(error)}") from error
         if wrapper.observation_space is None:
             raise RunError(f"{self.game_id} did not start: {log.first}")
         return LocalEngine(wrapper._game, wrapper.observation_space, self.baselines)

@@ -4,9 +4,13 @@ import functools
 import importlib
 import logging
 import os
+import sys
 import threading
 from types import ModuleType
 
+from blindplay.core.errors import describe_error
+
+_NO_DOTENV = "PYTHON_DOTENV_DISABLED"
 _importing = threading.Lock()
 
 
@@ -14,11 +18,16 @@ _importing = threading.Lock()
 def import_toolkit() -> ModuleType:
     """Import `arc_agi`, which takes seconds, so only when a game needs it."""
     with _importing:
-        before = set(os.environ)
-        toolkit = importlib.import_module("arc_agi")
-        # The import loads .env and .env.example from the working directory.
-        for name in set(os.environ) - before:
-            del os.environ[name]
+        # The import would load .env and .env.example from the working directory.
+        before = os.environ.get(_NO_DOTENV)
+        os.environ[_NO_DOTENV] = "1"
+        try:
+            toolkit = importlib.import_module("arc_agi")
+        finally:
+            if before is None:
+                del os.environ[_NO_DOTENV]
+            else:
+                os.environ[_NO_DOTENV] = before
     # This logger prints to standard output, which belongs to --json and to MCP.
     logging.getLogger("arc_agi.scorecard").disabled = True
     return toolkit
@@ -32,7 +41,10 @@ class ErrorLog(logging.Logger):
         self._messages: list[str] = []
 
     def handle(self, record: logging.LogRecord) -> None:
-        self._messages.append(record.getMessage())
+        message = record.getMessage()
+        if (error := sys.exception()) and str(error):  # the toolkit quotes it whole
+            message = message.replace(str(error), describe_error(error))
+        self._messages.append(message)
 
     @property
     def first(self) -> str:

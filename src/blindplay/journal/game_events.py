@@ -1,12 +1,16 @@
 """Events of the game itself. Every journal has them, whoever played."""
 
 from time import time as now
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
+from blindplay.core.redaction import redact
 from blindplay.core.steps import Effect, Response, State
 from blindplay.journal import frames
+
+# Text that may quote an exception.
+type _Message = Annotated[str, AfterValidator(redact)]
 
 
 class BaseEvent(BaseModel, frozen=True):
@@ -75,7 +79,7 @@ class Unanswered(BaseEvent, frozen=True):
 
     type: Literal["unanswered"] = "unanswered"
     fate: Fate
-    cause: str
+    cause: _Message
 
 
 class Resumed(BaseEvent, frozen=True):
@@ -88,13 +92,13 @@ class Noted(BaseEvent, frozen=True):
     """Something that the harness wants a reader to know, such as a retry. Players never see it."""
 
     type: Literal["note"] = "note"
-    text: str
+    text: _Message
 
 
 class Ended(BaseEvent, frozen=True):
     type: Literal["end"] = "end"
     reason: str
-    detail: str = ""
+    detail: _Message = ""
 
 
 def response_fields(response: Response) -> dict[str, object]:

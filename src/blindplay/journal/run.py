@@ -3,13 +3,13 @@
 import json
 import re
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, ValidationError
@@ -19,6 +19,10 @@ from blindplay.journal.log import GameLog
 
 FORMAT = 1
 INFO_FILE = "run.json"
+_MAX_INFO_MB = 64
+_WEAKEST_FIRST = ("none", "landlock", "bubblewrap")
+
+type _FolderName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
 
 
 class RunBusy(UserError):
@@ -28,7 +32,7 @@ class RunBusy(UserError):
 class Entry(BaseModel, frozen=True):
     """One play of one game."""
 
-    key: str = Field(pattern=r"^\w[\w.-]*$")  # its folder's name
+    key: _FolderName
     game_id: str
     seed: int
     pass_number: int = 1
@@ -39,14 +43,39 @@ class Entry(BaseModel, frozen=True):
         return cls(key=key, game_id=game_id, seed=seed, pass_number=pass_number)
 
 
+class ArmInfo(BaseModel, frozen=True):
+    """A run's place in an experiment, whose arms are folders side by side."""
+
+    name: str
+    arms: tuple[_FolderName, ...]  # all of them, in the order of play
+    own_settings: tuple[str, ...] = ()  # the keys of this arm's table
+
+
+class Resume(BaseModel, frozen=True):
+    time: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    sandbox: str | None = None
+    replaced: dict[str, Any] = {}  # the earlier values of the settings that it changed
+
+
 class RunInfo(BaseModel, frozen=True):
     format: int = FORMAT
     version: str = Field(default_factory=lambda: version("blindplay"))
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     player: Literal["built-in", "external"] = "built-in"
-    sandbox: str | None = None  # the back end in use; None if the agent runs no code
+    sandbox: str | None = None  # the back end at the start; None if the agent runs no code
     settings: dict[str, Any]
     games: tuple[Entry, ...]
+    arm: ArmInfo | None = None
+    resumes: tuple[Resume, ...] = ()
+
+    @property
+    def weakest_sandbox(self) -> str | None:
+        used = {self.sandbox, *(resume.sandbox for resume in self.resumes)}
+        return next((name for name in _WEAKEST_FIRST if name in used), self.sandbox)
+
+    def earlier_values(self, setting: str) -> list[Any]:
+        """What a setting was before each resume that changed it."""
+        return [each.replaced[setting] for each in self.resumes if setting in each.replaced]
 
 
 def plan_entries(game_ids: Sequence[str], seed: int, passes: int = 1) -> tuple[Entry, ...]:
@@ -83,6 +112,8 @@ class Run:
         file = path / INFO_FILE
         if not file.is_file():
             raise UserError(f"{path} is not a run: it has no {INFO_FILE}")
+        if file.stat().st_size > _MAX_INFO_MB * 2**20:
+            raise UserError(f"{file} is over the limit of {_MAX_INFO_MB} MB, so it is not a run's")
         try:
             stored = json.loads(file.read_bytes())
             if isinstance(stored, dict) and str(stored.get("format", FORMAT)) != str(FORMAT):
@@ -93,7 +124,7 @@ class Run:
             return cls(path, RunInfo.model_validate(stored))
         except ValidationError as error:
             raise UserError(f"{file} is damaged: {first_problem(error)}") from None
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise UserError(f"{file} is damaged: {error}") from None
 
     @contextmanager
@@ -111,15 +142,45 @@ class Run:
 
     def with_game(self, entry: Entry) -> Self:
         """The run with one more game, for a player who chooses games as it goes."""
-        info = self.info.model_copy(update={"games": (*self.info.games, entry)})
-        return replace(self, info=info)._saved()
+        info = self.open(self.path).info
+        return replace(self, info=info.model_copy(update={"games": (*info.games, entry)}))._saved()
+
+    def resumed(self, sandbox: str | None, changes: Mapping[str, Any]) -> Self:
+        """The run with one more resume on record, and these settings changed. Claim it first."""
+        info = self.open(self.path).info
+        resume = Resume(sandbox=sandbox, replaced={key: info.settings.get(key) for key in changes})
+        update = {"settings": {**info.settings, **changes}, "resumes": (*info.resumes, resume)}
+        return replace(self, info=info.model_copy(update=update))._saved()
+
+    def other_arms(self) -> list["Run"]:
+        """The rest of its experiment, as far as that is still beside it."""
+        here = self.path.resolve()
+        arms = open_arms(here.parent, self.info.arm.arms) if self.info.arm else ()
+        return [arm for arm in arms if arm.path != here]
 
     def _saved(self) -> Self:
+        text = self.info.model_dump_json(indent=2).encode() + b"\n"
+        if len(text) > _MAX_INFO_MB * 2**20:
+            raise UserError(f"{INFO_FILE} would pass {_MAX_INFO_MB} MB: play fewer --passes")
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             draft = self.path / f"{INFO_FILE}.new"
-            draft.write_text(self.info.model_dump_json(indent=2) + "\n", encoding="utf-8")
+            draft.write_bytes(text)
             draft.replace(self.path / INFO_FILE)
         except OSError as error:
             raise UserError(f"cannot write the run to {self.path}: {error.strerror}") from None
         return self
+
+
+def open_arms(folder: Path, names: Sequence[str]) -> list[Run]:
+    return [Run.open(folder / name) for name in names if (folder / name / INFO_FILE).is_file()]
+
+
+def open_experiment(path: Path) -> list[Run]:
+    """The run at `path`, or the arms of the experiment there."""
+    if not (path / INFO_FILE).exists():
+        runs = open_arms(path, sorted(file.parent.name for file in path.glob(f"*/{INFO_FILE}")))
+        experiments = {run.info.arm and run.info.arm.arms for run in runs}
+        if len(experiments) == 1 and (names := experiments.pop()):
+            return open_arms(path, names) or runs
+    return [Run.open(path)]

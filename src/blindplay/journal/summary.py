@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from blindplay.core.rhae import game_score
+from blindplay.core.stop_reasons import RESUMABLE
 from blindplay.journal.game_events import Acted, Ended, Resumed, Started
 from blindplay.journal.log import Event
 from blindplay.journal.model_events import Replied
@@ -28,13 +29,21 @@ class Summary:
     cost: float | None = None
     stop_reason: str = "unfinished"
     detail: str = ""
+    started: bool = False
+    seconds: float = 0.0  # of play, without pauses and the retracing that follows them
+    _last_time: float | None = field(default=None, repr=False)
 
     def add(self, event: Event) -> None:
+        resumed = event.type == "resume"
+        if self._last_time is not None and not resumed:
+            self.seconds += event.time - self._last_time
+        self._last_time = None if resumed else event.time
         match event:
             case Acted():
                 self._count_action(event.levels_completed)
                 self.stop_reason = "win" if event.state == "won" else "unfinished"
             case Started():
+                self.started = True
                 self.level_actions = [0] * event.levels
                 self.levels_completed = event.levels_completed
                 self.baselines, self.baseline_source = event.baselines, event.baseline_source
@@ -68,9 +77,18 @@ class Summary:
         return self.input_tokens + self.output_tokens
 
     @property
+    def opened(self) -> bool:
+        return self.started or bool(self.levels)
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether it has more to play."""
+        return self.stop_reason in RESUMABLE
+
+    @property
     def unscored(self) -> str | None:
-        """Why there is no score, if there is none."""
-        if not self.levels:
+        """Why no score can be worked out, if none can."""
+        if not self.opened:
             return "the game was never opened"
         if not self.baselines:
             return "no baselines"
@@ -82,6 +100,8 @@ class Summary:
 
     @property
     def score(self) -> float | None:
+        if not self.opened:
+            return 0.0  # or stopping a run early would raise its mean
         if self.unscored or self.baselines is None:
             return None
         return game_score(self.baselines, self.level_actions, self.levels_completed)
@@ -115,6 +135,13 @@ def summarise_run(run: Run) -> list[Summary]:
 
 
 def mean_score(summaries: Sequence[Summary]) -> float | None:
-    """The mean over the plays that have a score."""
+    """The mean over the plays that have a score, unless no play that was opened has one."""
+    opened = [summary for summary in summaries if summary.opened]
+    if opened and all(summary.score is None for summary in opened):
+        return None
     scores = [score for summary in summaries if (score := summary.score) is not None]
     return fmean(scores) if scores else None
+
+
+def is_complete(summaries: Sequence[Summary]) -> bool:
+    return not any(summary.cut_short for summary in summaries)

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from blindplay.agents.base import Agent
-from blindplay.core.errors import UserError
+from blindplay.core.errors import UserError, describe_error
 from blindplay.llm.model import Model
 from blindplay.runner.settings import Settings
 from blindplay.workspace.workspace import Workspace
@@ -69,8 +69,8 @@ def _agent_class(name: str) -> Callable[[], Agent]:
         sys.path.append("")  # a user's file in the working directory, which scripts do not search
     try:
         found: Callable[[], Agent] = getattr(importlib.import_module(module), attribute)
-    except Exception as error:
-        raise UserError(f"cannot load the agent {name}: {error}") from None
+    except (Exception, SystemExit) as error:
+        raise UserError(f"cannot load the agent {name}: {describe_error(error)}") from None
     if not callable(getattr(found, "play", None)):
         raise UserError(f"{name} is not an agent: it has no play(session) method")
     return found

@@ -1,12 +1,14 @@
 """What the games of a run share inside one process."""
 
+import math
 from collections.abc import Sequence
 from contextlib import closing, nullcontext
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from blindplay.core.errors import UserError
+from blindplay.core.errors import RunError, UserError, describe_error
+from blindplay.core.redaction import without_addresses
 from blindplay.games.engine import Engine
 from blindplay.games.remote import ApiFailure
 from blindplay.journal.game_events import Ended, Noted
@@ -15,10 +17,11 @@ from blindplay.journal.run import Entry, Run
 from blindplay.journal.summary import summarise
 from blindplay.llm.model import Model, ModelUnavailable, Rejected
 from blindplay.runner.agents import make_agent, make_fallback, uses_model
-from blindplay.runner.game import RESUMABLE, open_engine, play_game, play_out, run_sources
-from blindplay.runner.halt import Halt
+from blindplay.runner.game import has_more_to_play, open_engine, play_game, play_out, run_sources
+from blindplay.runner.halt import Halt, TimeShare
 from blindplay.runner.scheduler import Scheduler, Ticket
 from blindplay.runner.settings import Settings
+from blindplay.session.budget import Budget
 from blindplay.session.session import Session
 
 if TYPE_CHECKING:  # worker processes do without the HTTP client
@@ -33,6 +36,10 @@ def connect_models(settings: Settings) -> list[Model]:
     return [connect(server) for server in settings.servers]
 
 
+def broken_off(error: BaseException) -> RunError:
+    return RunError(f"the run broke off ({describe_error(error)}); `blindplay resume` continues it")
+
+
 class Crew:
     def __init__(
         self,
@@ -41,7 +48,11 @@ class Crew:
         models: Sequence[Model],
         halt: Halt,
         card: "Scorecard | None" = None,
+        share: float = math.inf,
     ) -> None:
+        """`share` is the seconds of `run_seconds` that each game may take."""
+        self._share = share
+        settings.remember_secrets()  # a worker is sent them unvalidated
         self._run = run
         self._settings = settings
         self._halt = halt
@@ -58,17 +69,26 @@ class Crew:
             return  # past a budget it is opened all the same, to score the 0 that it earned
         log, ticket = self._run.log(entry), None
         spent = summarise(entry, log.events())
-        if spent.stop_reason not in RESUMABLE:
+        if not has_more_to_play(self._run, spent, self._settings):
             return  # a cluster runs a finished task again if its worker is lost
         if self._scheduler:
             ticket = self._scheduler.ticket(spent.tokens - spent.cached_tokens)
-        open_game, play = partial(self._open, entry), partial(self._play, entry, ticket)
+        halt = TimeShare(self._halt, self._share)
+
+        def play(session: Session) -> Ended:
+            halt.retracing = lambda: bool(session.backlog)
+            if spent.stop_reason in Budget.model_fields:
+                session.notices.append("The budget has been raised, so the game goes on.")
+            return self._play(entry, ticket, session)
+
         with closing(ticket) if ticket else nullcontext():
             try:
-                play_game(entry, log, self._settings, open_game, play, self._halt)
-            except Exception:
+                play_game(entry, log, self._settings, partial(self._open, entry), play, halt)
+            except Exception as error:
                 self._halt.set("aborted")  # now, or this thread would go on to the next game
-                raise
+                # A cluster logs what a task raises, with its causes.
+                known = isinstance(error, UserError | RunError)
+                raise (error if known else broken_off(error)) from None
 
     def _open(self, entry: Entry, journal: Writer) -> Engine:
         if self._card:
@@ -83,7 +103,8 @@ class Crew:
             except Exception as error:
                 if not (ticket and self._settings.fallback and self._is_the_players(error)):
                     raise
-                detail = f"the explorer took over after {session.spent.actions} actions: {error}"
+                cause = without_addresses(describe_error(error))
+                detail = f"the explorer took over after {session.spent.actions} actions: {cause}"
             ticket.close()
             session.record(Noted(text=detail))
             session.catch_up()

@@ -1,12 +1,19 @@
 """Playing one game of a run to its end, from its start or from its journal."""
 
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from blindplay.agents.base import Agent
-from blindplay.core.errors import Refused, RunError, Stop, UserError
+from blindplay.core.errors import (
+    Refused,
+    RunError,
+    Stop,
+    UserError,
+    describe_error,
+    format_traceback,
+)
+from blindplay.core.redaction import without_addresses
 from blindplay.games.catalogue import GameSource, find_games
 from blindplay.games.disguise import disguised
 from blindplay.games.engine import Engine
@@ -14,19 +21,24 @@ from blindplay.games.remote import ApiFailure, RiskyReset
 from blindplay.journal.game_events import Ended, Noted
 from blindplay.journal.log import GameLog, WriteFailed, Writer
 from blindplay.journal.run import Entry, Run
+from blindplay.journal.summary import Summary
 from blindplay.llm.model import ModelUnavailable
 from blindplay.session.budget import Budget
 from blindplay.session.session import Diverged, Session
 
-RUN_BUDGETS = ("run_seconds", "run_tokens", "run_cost")
-# A game that stopped for one of these was cut short by something that may pass.
-PAUSES = ("unfinished", "interrupted", "aborted", "idle", "model_unavailable", "api_unavailable")
-# A game that stopped for one of these has more to play.
-RESUMABLE = (*PAUSES, *RUN_BUDGETS, "error")
 FAILURES = (
     *("error", "model_unavailable", "api_unavailable"),
     *("lost_reply", "reset_failed", "scorecard_closed"),
 )
+
+
+def has_more_to_play(run: Run, game: Summary, budget: Budget) -> bool:
+    """Whether the game was cut short, or met a budget of its own that has been raised since."""
+    if game.stop_reason not in Budget.model_fields:
+        return game.cut_short
+    # The journal's seconds are rounded, so they alone cannot tell that the limit has moved.
+    moved = run.info.earlier_values(game.stop_reason) or not getattr(budget, game.stop_reason)
+    return bool(moved) and not budget.exceeded(game, game.seconds)
 
 
 def run_sources(run: Run, games_dir: Path | None) -> dict[str, GameSource]:
@@ -55,19 +67,19 @@ def play_game(
         except WriteFailed:
             raise
         except UserError as error:
-            journal.append(Ended(reason="error", detail=str(error)))
+            journal.append(Ended(reason="error", detail=without_addresses(str(error))))
             raise
         except Stop as stop:  # while the game was waiting to be opened
             journal.append(Ended(reason=stop.reason))
         except ApiFailure as error:
             journal.append(Ended(reason=error.reason, detail=str(error)))
         except ModelUnavailable as error:
-            journal.append(Ended(reason="model_unavailable", detail=str(error)))
+            journal.append(Ended(reason="model_unavailable", detail=without_addresses(str(error))))
         except (RunError, Refused) as error:
             journal.append(Ended(reason="error", detail=str(error)))
         except (Exception, SystemExit) as error:  # a game or an agent may call exit()
-            journal.append(Noted(text=traceback.format_exc()))
-            journal.append(Ended(reason="error", detail=repr(error)))
+            journal.append(Noted(text=format_traceback(error)))
+            journal.append(Ended(reason="error", detail=describe_error(error)))
 
 
 def play_out(session: Session, new_agent: Callable[[], Agent]) -> str:

@@ -1,6 +1,8 @@
 """Stopping a whole run, across threads, processes and machines."""
 
+import math
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,3 +35,18 @@ class Halt:
     def clear(self) -> None:
         self._path.unlink(missing_ok=True)
         self._reason = None
+
+
+class TimeShare:
+    """A `Halt` for one game, which also stops it once it has had its share of `run_seconds`."""
+
+    def __init__(self, halt: Halt, seconds: float) -> None:
+        self.retracing: Callable[[], bool] = lambda: True  # the share is for new play only
+        self._halt = halt
+        self._seconds = seconds
+        self._deadline = math.inf
+
+    def __call__(self) -> str | None:
+        if self._deadline == math.inf and not self.retracing():
+            self._deadline = time.monotonic() + self._seconds
+        return self._halt() or ("run_seconds" if time.monotonic() >= self._deadline else None)

@@ -1,14 +1,17 @@
-"""A whole run: starting it, watching its budgets, and resuming it."""
+"""Starting and resuming a run, or the arms of an experiment one after another."""
 
+import math
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 
 from blindplay.core.errors import RunError, UserError
+from blindplay.core.stop_reasons import PAUSES, RUN_BUDGETS
 from blindplay.games.catalogue import find_games
 from blindplay.journal.log import Tail
 from blindplay.journal.run import Entry, Run, RunInfo, plan_entries
@@ -16,15 +19,18 @@ from blindplay.journal.summary import Summary, summarise_run
 from blindplay.llm.model import Model
 from blindplay.runner import cluster, pools
 from blindplay.runner.agents import check_agent, runs_code
-from blindplay.runner.crew import Crew, connect_models
-from blindplay.runner.game import PAUSES, RESUMABLE, RUN_BUDGETS, run_sources
+from blindplay.runner.crew import Crew, broken_off, connect_models
+from blindplay.runner.game import has_more_to_play, run_sources
 from blindplay.runner.halt import Halt
 from blindplay.runner.online.record import CardRecord
 from blindplay.runner.online.scorecard import Scorecard
-from blindplay.runner.settings import Settings
+from blindplay.runner.resumed_settings import recorded_changes
+from blindplay.runner.settings import Arm, Settings
+from blindplay.runner.spending import Spending
 from blindplay.workspace import sandbox
 
 type Progress = Callable[[Sequence[Summary]], None]
+type Watch = Callable[[], AbstractContextManager[Progress]]  # shows one run's progress
 type Warn = Callable[[str], None]
 
 
@@ -32,43 +38,54 @@ def _ignore(_: object) -> None:
     pass
 
 
+@dataclass(frozen=True)
+class _Ready:
+    """What a run needs in order to play, checked."""
+
+    settings: Settings
+    card: Scorecard | None
+    sandbox: str | None
+    models: Sequence[Model]
+
+
 def start(settings: Settings, out: Path, progress: Progress = _ignore, warn: Warn = _ignore) -> Run:
-    """Play a new run. Whatever can be checked is checked before its folder is made."""
-    began = time.monotonic()
-    check_agent(settings)
-    card = Scorecard(settings, warn) if settings.remote else None
-    if card:
-        games = card.find_games()
-    else:
-        games = [game.game_id for game in find_games(settings.games, settings.games_dir)]
-    backend = sandbox.choose(settings.sandbox) if runs_code(settings) else None
-    if settings.cluster:
-        cluster.check_cluster(settings.cluster)
-    models = connect_models(settings)
-    info = RunInfo(
-        sandbox=backend,
-        settings=settings.model_dump(mode="json") | {"agent": settings.agent_name},
-        games=plan_entries(games, settings.seed, settings.passes),
-    )
-    run = Run.create(out, info)
-    _conduct(run, settings, models, card, progress, began)
+    """Play a new run."""
+    [run] = start_arms([Arm(settings)], out, lambda: nullcontext(progress), warn)
     return run
 
 
 def resume(
     run: Run, settings: Settings, progress: Progress = _ignore, warn: Warn = _ignore
 ) -> None:
-    """Play on every game of the run that was cut short."""
+    """Play on every game of the run that has more to play."""
+    list(resume_arms([(run, settings)], lambda: nullcontext(progress), warn))
+
+
+def start_arms(arms: Sequence[Arm], out: Path, watch: Watch, warn: Warn) -> Iterator[Run]:
+    """Play new runs, and yield each as it ends. All are checked before any folder is made."""
     began = time.monotonic()
-    if run.info.player == "external":
-        raise UserError(f"{run.path} has an external player; `blindplay run` picks it up")
-    check_agent(settings)
-    card = Scorecard(settings, warn) if settings.remote else None
-    if not card:
-        run_sources(run, settings.games_dir)
-    if runs_code(settings):
-        sandbox.choose(settings.sandbox)
-    _conduct(run, settings, connect_models(settings), card, progress, began)
+    planned = [_plan(arm, warn) for arm in arms]
+    runs = [Run.create(out / (info.arm.name if info.arm else ""), info) for info, _ in planned]
+    for run, (_, ready) in zip(runs, planned, strict=True):
+        with run.claimed(), watch() as progress:
+            _conduct(run, ready, Spending(run, ready.settings, began, warn), progress)
+        yield run
+
+
+def resume_arms(arms: Sequence[tuple[Run, Settings]], watch: Watch, warn: Warn) -> Iterator[Run]:
+    """Play stored runs on, and yield each as it ends. All are checked before any plays."""
+    began = time.monotonic()
+    checked = [(run, _check_resume(run, settings, warn)) for run, settings in arms]
+    with ExitStack() as claims:
+        for run, _ in checked:
+            claims.enter_context(run.claimed())
+        runs = [run.resumed(r.sandbox, recorded_changes(run, r.settings)) for run, r in checked]
+        for run, (_, ready) in zip(runs, checked, strict=True):
+            # The scorecard of an arm that is over takes no more play, but other arms' may.
+            if len(runs) == 1 or not ((card := CardRecord.load(run.path)) and card.closed):
+                with watch() as progress:
+                    _conduct(run, ready, Spending(run, ready.settings, began, warn), progress)
+            yield run
 
 
 def close_scorecard(run: Run, settings: Settings) -> None:
@@ -81,18 +98,54 @@ def close_scorecard(run: Run, settings: Settings) -> None:
         card.close(run)
 
 
-def _conduct(
-    run: Run,
-    settings: Settings,
-    models: Sequence[Model],
-    card: Scorecard | None,
-    progress: Progress,
-    began: float,
-) -> None:
-    halt = Halt(run.path)
-    with run.claimed(), _halting_on_signals(halt):
+def _plan(arm: Arm, warn: Warn) -> tuple[RunInfo, _Ready]:
+    settings = arm.settings
+    check_agent(settings)
+    card = Scorecard(settings, warn) if settings.remote else None
+    if card:
+        games = card.find_games()
+    else:
+        games = [game.game_id for game in find_games(settings.games, settings.games_dir)]
+    ready = _get_ready(settings, card)
+    info = RunInfo(
+        sandbox=ready.sandbox,
+        settings=settings.model_dump(mode="json") | {"agent": settings.agent_name},
+        games=plan_entries(games, settings.seed, settings.passes),
+        arm=arm.info,
+    )
+    return info, ready
+
+
+def _check_resume(run: Run, settings: Settings, warn: Warn) -> _Ready:
+    if run.info.player == "external":
+        raise UserError(f"{run.path} has an external player; `blindplay run` picks it up")
+    check_agent(settings)
+    card = Scorecard(settings, warn) if settings.remote else None
+    if not card:
+        run_sources(run, settings.games_dir)
+    return _get_ready(settings, card)
+
+
+def _get_ready(settings: Settings, card: Scorecard | None) -> _Ready:
+    backend = sandbox.choose(settings.sandbox) if runs_code(settings) else None
+    if settings.cluster:
+        cluster.check_cluster(settings.cluster)
+    return _Ready(settings, card, backend, connect_models(settings))
+
+
+def _conduct(run: Run, ready: _Ready, spending: Spending, progress: Progress) -> None:
+    """Play a claimed run's games, and watch its budgets."""
+    settings, card, halt = ready.settings, ready.card, Halt(run.path)
+    with _halting_on_signals(halt):
         halt.clear()
-        entries = _unfinished(run)
+        stored = summarise_run(run)
+        entries = _unfinished(run, stored, settings)
+        if reason := spending.reached(stored):
+            halt.set(reason)  # before any game can pay for one more reply
+        seconds_left = spending.deadline - time.monotonic()
+        if not (ready.models or card or settings.cluster) and any(game.actions for game in stored):
+            # Retracing takes as long as playing did, so only each game's share limits the time.
+            spending.deadline = math.inf
         if card:
             card.open(run)
         summaries = [Summary(entry.game_id, entry.seed) for entry in run.info.games]
@@ -100,7 +153,7 @@ def _conduct(
         failure: BaseException | None = None
         # Looking at every journal takes the interpreter from the games, so a large run looks less.
         poll_seconds = min(max(len(tails) / 100, 0.1), 1.0)
-        with _pool(run, settings, entries, models, halt, card) as futures:
+        with _pool(run, ready, entries, halt, seconds_left) as futures:
             pending = set(futures)
             try:
                 while pending:
@@ -111,28 +164,29 @@ def _conduct(
                     for summary, tail in zip(summaries, tails, strict=True):
                         for event in tail.new_events():
                             summary.add(event)
-                    if reason := _spent_budget(settings, summaries, time.monotonic() - began):
+                    if reason := spending.reached(summaries):
                         halt.set(reason)
                     if card:
                         card.idle.look()
                     progress(summaries)
             finally:
                 halt.set("aborted")  # or the pool would wait for its games after our own failure
-        out_of_budget = halt() in RUN_BUDGETS
+        by_default = halt() == "run_cost" and not settings.run_cost  # which the user may raise
+        out_of_budget = halt() in RUN_BUDGETS and not by_default
         halt.clear()
         # A closed scorecard takes no more play, so it stays open for games that `resume` can save.
-        if card and (out_of_budget or not (failure or _has_paused_games(run))):
+        if card and (out_of_budget or not (by_default or failure or _has_paused_games(run))):
             card.close(run)
     if isinstance(failure, UserError | RunError):
         raise failure
     if failure:
-        raise RunError(f"the run broke off ({failure!r}); `blindplay resume` continues it")
+        raise broken_off(failure)
 
 
-def _unfinished(run: Run) -> list[Entry]:
+def _unfinished(run: Run, games: Sequence[Summary], settings: Settings) -> list[Entry]:
     """The games with more to play, least spent first."""
-    plays = sorted(zip(run.info.games, summarise_run(run), strict=True), key=lambda p: p[1].tokens)
-    return [entry for entry, summary in plays if summary.stop_reason in RESUMABLE]
+    plays = sorted(zip(run.info.games, games, strict=True), key=lambda play: play[1].tokens)
+    return [entry for entry, game in plays if has_more_to_play(run, game, settings)]
 
 
 def _has_paused_games(run: Run) -> bool:
@@ -140,41 +194,20 @@ def _has_paused_games(run: Run) -> bool:
 
 
 def _pool(
-    run: Run,
-    settings: Settings,
-    entries: Sequence[Entry],
-    models: Sequence[Model],
-    halt: Halt,
-    card: Scorecard | None,
+    run: Run, ready: _Ready, entries: Sequence[Entry], halt: Halt, seconds_left: float
 ) -> AbstractContextManager[list[Future[None]]]:
+    settings = ready.settings
     if settings.cluster:
         return cluster.in_cluster(run, settings, entries)
-    if models or card:  # these games mostly wait, and share one limit on requests
-        threads = settings.concurrency or pools.OPEN_GAMES
-        return pools.in_threads(Crew(run, settings, models, halt, card), threads, entries)
+    if ready.models or ready.card:  # these games mostly wait, and share one limit on requests
+        crew = Crew(run, settings, ready.models, halt, ready.card)
+        return pools.in_threads(crew, settings.concurrency or pools.OPEN_GAMES, entries)
     cores = pools.process_count(settings, entries)
-    if settings.run_seconds and not settings.max_seconds and entries:
-        # These games queue for a core, so each gets its share or the last would never start.
-        share = settings.run_seconds * cores / len(entries)
-        settings = settings.model_copy(update={"max_seconds": share})
+    # These games queue for a core, so each gets its share or the last would never start.
+    share = seconds_left / max(math.ceil(len(entries) / cores), 1)
     if cores == 1:
-        return pools.in_threads(Crew(run, settings, (), halt), 1, entries)
-    return pools.in_processes(run, settings, entries)
-
-
-def _spent_budget(settings: Settings, summaries: Sequence[Summary], seconds: float) -> str | None:
-    if limit := settings.run_seconds:
-        time_to_close = min(60.0, 0.1 * limit)
-        if seconds >= limit - time_to_close:
-            return "run_seconds"
-    if settings.run_tokens and sum(game.tokens for game in summaries) >= settings.run_tokens:
-        return "run_tokens"
-    if settings.run_cost and sum(game.cost or 0 for game in summaries) >= settings.run_cost:
-        return "run_cost"
-    unpriced = any(game.tokens and game.cost is None for game in summaries)
-    if unpriced and (settings.run_cost or settings.max_cost):
-        raise UserError("a cost budget needs the model's prices: set `prices`, then resume the run")
-    return None
+        return pools.in_threads(Crew(run, settings, (), halt, share=share), 1, entries)
+    return pools.in_processes(run, settings, entries, share)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 
+from blindplay.core.env_file import load_env_file
 from blindplay.journal.run import Entry, Run
 from blindplay.runner.crew import Crew
 from blindplay.runner.halt import Halt
@@ -34,11 +35,11 @@ def in_threads(crew: Crew, count: int, entries: Sequence[Entry]) -> Iterator[lis
 
 @contextmanager
 def in_processes(
-    run: Run, settings: Settings, entries: Sequence[Entry]
+    run: Run, settings: Settings, entries: Sequence[Entry], share: float
 ) -> Iterator[list[Future[None]]]:
     context = multiprocessing.get_context("spawn")
     count = process_count(settings, entries)
-    with ProcessPoolExecutor(count, context, _become_worker, (run, settings)) as pool:
+    with ProcessPoolExecutor(count, context, _become_worker, (run, settings, share)) as pool:
         yield [pool.submit(_play_alone, entry) for entry in entries]
 
 
@@ -50,9 +51,10 @@ def _play_alone(entry: Entry) -> None:
     _worker_crew.play(entry)
 
 
-def _become_worker(run: Run, settings: Settings) -> None:
+def _become_worker(run: Run, settings: Settings, share: float) -> None:
     global _worker_crew
-    _worker_crew = Crew(run, settings, (), Halt(run.path))
+    load_env_file()  # to know its keys, and hide them
+    _worker_crew = Crew(run, settings, (), Halt(run.path), share=share)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent turns Ctrl-C into a clean halt
     sys.stdout = sys.stderr  # games and agents may print, and --json owns standard output
     threading.Thread(target=_follow_parent, daemon=True).start()

@@ -6,8 +6,9 @@ import re
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 from pydantic import (
@@ -16,26 +17,29 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
+    ValidationInfo,
     field_serializer,
     field_validator,
 )
 
 from blindplay.core.errors import UserError, first_problem
+from blindplay.core.redaction import remember_secrets
 from blindplay.evaluation.rewards import Weights
+from blindplay.journal.run import ArmInfo
 from blindplay.llm.settings import ModelSettings, without_credentials
+from blindplay.runner.limits import check_limit
 from blindplay.session.budget import Budget
 from blindplay.workspace.settings import WorkspaceSettings
 
 _PREFIX = "BLINDPLAY_"
 _MAX_FILE = 2**20
-_ACCESS = ("api_key", "base_url", "replicas", "prices", "cluster", "api_url")
 
 
 class Settings(
     Budget, WorkspaceSettings, ModelSettings, frozen=True, extra="forbid", serialize_by_alias=True
 ):
     name: str = Field(default="", alias="model")
-    replicas: tuple[str, ...] = ()  # more servers of the same model
+    replicas: tuple[str, ...] = Field(default=(), repr=False)  # more servers of the same model
     games: tuple[str, ...] = ()
     games_dir: Path | None = None
     agent: str | None = None
@@ -55,12 +59,18 @@ class Settings(
     tags: tuple[str, ...] = ()  # the scorecard's
     run_seconds: PositiveFloat | None = None
     run_tokens: PositiveInt | None = None
-    run_cost: PositiveFloat | None = None
+    run_cost: PositiveFloat | None = None  # see `spending.cost_cap`
     rewards: Weights = Weights()
 
     @field_serializer("replicas")
     def _dump_replicas(self, urls: tuple[str, ...]) -> list[str]:
         return [without_credentials(url) for url in urls]
+
+    @field_validator("*")
+    @classmethod
+    def _is_within_limit(cls, value: object, info: ValidationInfo) -> object:
+        check_limit(info.field_name or "", value)
+        return value
 
     @field_validator("tags", mode="before")
     @classmethod
@@ -71,6 +81,12 @@ class Settings(
     @classmethod
     def _mend_api_url(cls, url: str | None) -> str | None:
         return api_address(url)
+
+    def remember_secrets(self) -> None:
+        """Hide these settings' keys from every message of this process."""
+        remember_secrets({"api_key": self.api_key and self.api_key.get_secret_value()})
+        for url in (self.base_url, *self.replicas):
+            remember_secrets({"url": url})
 
     @property
     def remote(self) -> bool:
@@ -106,54 +122,88 @@ def api_address(url: str | None) -> str | None:
     raise ValueError("give a full address with no password or query, such as http://localhost:8001")
 
 
-def load_arms(config: Path | None, **flags: Any) -> dict[str, Settings]:
-    """The settings of each arm of a file. A file without arms gives one, named ""."""
-    stored = read_toml(config) if config else {}
-    arms = stored.pop("arms", None) or {"": {}}
-    if not isinstance(arms, dict) or not all(isinstance(arm, dict) for arm in arms.values()):
-        raise UserError(f"{config}: each arm is a table, such as [arms.digits]")
-    if not all(re.fullmatch(r"(\w[\w.-]*)?", name) for name in arms) or (
-        "" in arms and len(arms) > 1
-    ):
-        raise UserError(f"{config}: an arm's name is its folder's; use letters, digits, - and _")
-    common = _environment() | _given(flags)
+@dataclass(frozen=True)
+class Given:
+    """What the user has said, by where. Every command's settings come from `read`."""
+
+    config: Path | None
+    file: dict[str, Any]
+    arms: dict[str, dict[str, Any]]  # each arm's own table
+    environment: dict[str, Any]
+    flags: dict[str, Any]
+
+    @classmethod
+    def read(cls, config: Path | None, **flags: Any) -> Self:
+        file = read_toml(config) if config else {}
+        arms = file.pop("arms", None) or {}
+        if not isinstance(arms, dict) or not all(isinstance(arm, dict) for arm in arms.values()):
+            raise UserError(f"{config}: each arm is a table, such as [arms.digits]")
+        if not all(re.fullmatch(r"\w[\w.-]*", name) for name in arms):
+            raise UserError(
+                f"{config}: an arm's name is its folder's; use letters, digits, - and _"
+            )
+        return cls(
+            config,
+            _known(file, str(config), config),
+            {name: _known(arm, f"{config}, arm {name}", config) for name, arm in arms.items()},
+            _environment(),
+            {key: value for key, value in flags.items() if value is not None and value != []},
+        )
+
+    @property
+    def common(self) -> dict[str, Any]:
+        """Flags beat the environment, which beats the file."""
+        return self.file | self.environment | self.flags
+
+    def source(self, key: str) -> str:
+        if key in self.flags:
+            return f"--{key.replace('_', '-')}"
+        return f"{_PREFIX}{key.upper()}" if key in self.environment else str(self.config)
+
+
+@dataclass(frozen=True)
+class Arm:
+    settings: Settings
+    info: ArmInfo | None = None  # None for a run that is in no experiment
+
+
+def load_arms(config: Path | None, **flags: Any) -> list[Arm]:
+    """Each arm of a file. A file without arms gives one."""
+    given = Given.read(config, **flags)
     # This variable is the toolkit's, and often set for good, so a file's own folder beats it.
-    shared = {"games_dir": os.environ.get("ENVIRONMENTS_DIR") or None}
-    shared |= _known(stored, str(config), config)
-    return {
+    common = {"games_dir": os.environ.get("ENVIRONMENTS_DIR") or None} | given.common
+    names = tuple(given.arms)
+    return [
         # An arm's own keys beat even flags, which would otherwise make all the arms the same.
-        name: _validated(shared | common | _known(arm, f"{config}, arm {name}", config))
-        for name, arm in arms.items()
-    }
+        Arm(_validated(common | own), ArmInfo(name=name, arms=names, own_settings=tuple(own)))
+        for name, own in given.arms.items()
+    ] or [Arm(_validated(common))]
 
 
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
-    """Flags beat the environment, which beats the file."""
-    arms = load_arms(config, **flags)
-    if list(arms) != [""]:
+    arm, *_ = load_arms(config, **flags)
+    if arm.info:
         raise UserError(f"{config} defines arms, which only `blindplay play` runs")
-    return arms[""]
+    return arm.settings
 
 
-def stored_settings(stored: Mapping[str, Any], config: Path | None, **flags: Any) -> Settings:
-    """A run's own settings, with what it could not store: how to reach and enter its servers."""
-    fresh = _known(read_toml(config), str(config), config, ignore="arms") if config else {}
-    fresh |= _environment()
-    access = {key: fresh[key] for key in _ACCESS if key in fresh}
+def stored_settings(stored: Mapping[str, Any], fresh: Mapping[str, Any] | None = None) -> Settings:
+    """A run's own settings, with any `fresh` values in their place."""
     # A cluster's address seldom outlives the run, so it is never taken from the record. Nor is the
     # API's, or a run from someone else could send this user's key anywhere.
-    unkept = {"cluster": None, "api_url": None}
-    return _validated(dict(stored) | unkept | access | _given(flags))
+    return _validated({**stored, "cluster": None, "api_url": None, **(fresh or {})})
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    if path.stat().st_size > _MAX_FILE:
+    with path.open("rb") as file:
+        raw = file.read(_MAX_FILE + 1)
+    if len(raw) > _MAX_FILE:
         raise UserError(f"{path} is over 1 MB, so it is not a settings file")
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(raw.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not valid TOML: {error}") from None
 
 
@@ -163,19 +213,11 @@ def _environment() -> dict[str, Any]:
     return _known(values, f"the environment ({_PREFIX}...)")
 
 
-def _given(flags: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in flags.items() if value is not None and value != []}
-
-
-def _known(
-    values: Mapping[str, Any], source: str, file: Path | None = None, ignore: str = ""
-) -> dict[str, Any]:
+def _known(values: Mapping[str, Any], source: str, file: Path | None = None) -> dict[str, Any]:
     """The values under their proper keys. A folder named in a file is relative to that file."""
     known = {}
     for typed, value in values.items():
         key = typed.strip().lower().replace("-", "_")
-        if key == ignore:
-            continue
         if key not in KEYS:
             close = difflib.get_close_matches(key, KEYS, n=1)
             hint = f"did you mean {close[0]!r}?" if close else "docs/settings.md lists them"
@@ -195,5 +237,6 @@ def _validated(values: dict[str, Any]) -> Settings:
         settings = Settings.model_validate(values)
     except ValidationError as error:
         raise UserError(f"bad setting {first_problem(error)}") from None
+    settings.remember_secrets()
     games_dir = settings.games_dir and settings.games_dir.expanduser().absolute()
     return settings.model_copy(update={"games_dir": games_dir})

@@ -6,7 +6,6 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import pairwise
 
 from blindplay.core.actions import Action
 from blindplay.core.errors import GameFailed, Refused, RunError, Stop
@@ -64,7 +63,7 @@ class Session:
         self.resumed = opening is not None
         self.backlog = deque(event for event in recorded if isinstance(event, Acted))
         self.spent = summarise(entry, recorded)
-        self._began = time.monotonic() - _seconds_played(recorded)
+        self._began = time.monotonic() - self.spent.seconds
         if opening:
             self._confirm(opening, engine.opening)
         self.record(Resumed() if opening else _started(engine))
@@ -102,6 +101,7 @@ class Session:
         self._trail = zlib.crc32(action.encode(), self._trail)
         if self.backlog:
             self._confirm(self.backlog.popleft(), response)
+            self._began = time.monotonic() - self.spent.seconds  # retracing takes no budget
         else:
             facts = {"action": action, "effect": step.effect, "trail": self._trail}
             self.record(Acted.model_validate(response_fields(response) | facts))
@@ -188,8 +188,3 @@ def _failures(events: Sequence[Event]) -> dict[tuple[int, str], str]:
         if isinstance(event, Rewound):
             failures[steps, event.action] = event.cause
     return failures
-
-
-def _seconds_played(events: Sequence[Event]) -> float:
-    """The time on record, without the pauses before resumes."""
-    return sum(b.time - a.time for a, b in pairwise(events) if not isinstance(b, Resumed))

@@ -39,6 +39,7 @@ def row(index: Index) -> Document:
         "cached_tokens": summary.cached_tokens,
         "output_tokens": summary.output_tokens,
         "ended": index.ended,
+        "cut_short": summary.cut_short,
         "last_time": index.last_time,
         "problems": _problems(index),
         "thumbnail": "data:image/png;base64," + base64.b64encode(png.getvalue()).decode(),

@@ -17,6 +17,7 @@ from blindplay.journal.log import Event, steps
 SCALE = 6
 _CAPTION_HEIGHT = 18
 _WHITE = 0
+GIF_MARK = b"blindplay export"  # the comment of every GIF that we write
 _UNCHANGED = len(PALETTE)  # the transparent colour: only what changes is stored
 _FONT = ImageFont.load_default_imagefont()
 _ANIMATION_MS, _STEP_MS, _PAUSE_MS = 40, 200, 900
@@ -26,7 +27,9 @@ def write_gif(events: Iterable[Event], path: Path) -> None:
     """Write every frame of one game, with its clicks marked and a caption."""
     scenes = _scenes(iter(events))
     first = next(scenes)
-    header, _ = GifImagePlugin.getheader(first[0], info={"loop": 0, "optimize": False})
+    header, _ = GifImagePlugin.getheader(
+        first[0], info={"loop": 0, "optimize": False, "comment": GIF_MARK}
+    )
     # `Image.save` would hold every frame in memory, which is gigabytes for a long game.
     try:
         with path.open("wb") as file:

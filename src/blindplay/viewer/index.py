@@ -9,6 +9,7 @@ from typing import BinaryIO, NamedTuple
 from pydantic import ValidationError
 
 from blindplay.core.errors import first_problem
+from blindplay.core.redaction import without_addresses
 from blindplay.journal.game_events import Acted
 from blindplay.journal.log import Event, parse_event
 from blindplay.journal.summary import Summary
@@ -16,6 +17,8 @@ from blindplay.journal.workspace_events import GoalChanged
 from blindplay.viewer.sources import Game
 
 _LABEL_LENGTH = 120
+# The field of each event that may name a server. The page may be shared, so it names none.
+_MESSAGES = {"note": "text", "end": "detail", "unanswered": "cause"}
 
 
 class Line(NamedTuple):
@@ -124,6 +127,9 @@ class Index:
         if event.type == "start" and not event.baselines and (known := self._game.known_baselines):
             update = {"baselines": known.actions, "baseline_source": known.source}
             return event.model_copy(update=update)
+        if field := _MESSAGES.get(event.type):
+            message = without_addresses(getattr(event, field), self._game.servers)
+            return event.model_copy(update={field: message})
         return event
 
     def _add(self, event: Event) -> None:

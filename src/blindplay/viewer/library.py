@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from blindplay.core.palette import PALETTE
 from blindplay.evaluation.rewards import Terms, Weights, reward_terms
-from blindplay.journal.summary import mean_score
+from blindplay.journal.summary import is_complete, mean_score
 from blindplay.viewer import documents
 from blindplay.viewer.documents import Document
 from blindplay.viewer.index import Index
@@ -80,7 +80,7 @@ class Library:
             if settings.get(name) not in (None, "")
         ]
         applies = {
-            "no sandbox": info and info.sandbox == "none",
+            "no sandbox": info and info.weakest_sandbox == "none",
             "external player": info and info.player == "external",
             "solver baselines": any(
                 index.summary.baseline_source == "solver" for index in self._indexes.values()
@@ -109,7 +109,7 @@ class Library:
             if game.entry.key in self._rows or not late:
                 rows.append(self._row(game))
                 summaries.append(self._index(game).summary)
-        return {"games": rows, "score": mean_score(summaries)}
+        return {"games": rows, "score": mean_score(summaries), "complete": is_complete(summaries)}
 
     def _of_game(self, game: Game, rest: list[str]) -> Document | bytes | None:
         if not rest:

@@ -11,10 +11,12 @@ from string import Template
 from typing import NamedTuple
 
 from blindplay.core.errors import UserError
+from blindplay.core.outputs import check_replaceable
 from blindplay.viewer.library import Library
 
 _STATIC = files("blindplay.viewer") / "static"
 _STYLES = ("base.css", "overview.css", "game.css")
+_MARK = b'<title>blindplay</title>\n    <link rel="icon" href="data:image/svg+xml'
 
 
 class Page(NamedTuple):
@@ -55,8 +57,9 @@ def write_html(library: Library, path: Path) -> None:
         raise UserError(f"{path} is a folder; give --html a file name, such as run.html")
     if path.suffix.lower() in (".json", ".jsonl"):
         raise UserError(f"{path} may be part of a run; give --html a name such as run.html")
+    check_replaceable(path, _MARK, "--html")
     try:
-        with path.open("w", encoding="utf-8") as file:
+        with path.open("w", encoding="utf-8", newline="") as file:
             file.write(build_page(served=False).html)
             for name in library.paths():
                 document = library.get(name)

@@ -25,6 +25,7 @@ class Game:
     open_journal: Callable[[], BinaryIO]
     known_baselines: Baselines | None = None  # from the games folder
     folder: Path | None = None
+    servers: tuple[str, ...] = ()  # the model's, which the page must not name
 
     def picture(self, name: str) -> Path | None:
         if self.folder is None or not _PICTURE_NAME.fullmatch(name):
@@ -99,9 +100,10 @@ def _recorded(play: Play, place: int) -> Game:
 
 
 def _run_contents(root: Path, baselines: dict[str, Baselines | None]) -> Contents:
-    def game(entry: Entry, detail: str) -> Game:
+    def game(entry: Entry, detail: str, servers: tuple[str, ...] = ()) -> Game:
         log = GameLog(root / "games" / entry.key)
-        return Game(entry, detail, partial(_open, log.path), baselines.get(entry.key), log.folder)
+        journal = partial(_open, log.path)
+        return Game(entry, detail, journal, baselines.get(entry.key), log.folder, servers)
 
     try:
         if (root / INFO_FILE).is_symlink():
@@ -116,7 +118,10 @@ def _run_contents(root: Path, baselines: dict[str, Baselines | None]) -> Content
         return Contents([game(entry, entry.key) for entry in entries], problems=[problem])
     passes = any(entry.pass_number > 1 for entry in info.games)
     details = "pass {0.pass_number}, seed {0.seed}" if passes else "seed {0.seed}"
-    return Contents([game(entry, details.format(entry)) for entry in info.games], info)
+    replicas = info.settings.get("replicas")
+    urls = [info.settings.get("base_url"), *(replicas if isinstance(replicas, list) else ())]
+    servers = tuple(url for url in urls if isinstance(url, str))
+    return Contents([game(entry, details.format(entry), servers) for entry in info.games], info)
 
 
 def _open(journal: Path) -> BinaryIO:

@@ -151,6 +151,7 @@ function head(run, games, score, unread) {
   const total = (name) => sum(games.map((game) => game[name]));
   const those = (test) => games.filter(test).length;
   const unfinished = those((game) => !game.ended);
+  const stopped = those((game) => game.ended && game.cut_short);
   const damaged = those((game) => game.problems.length);
   const cached = total("cached_tokens") / total("input_tokens");
   const facts = [...run.facts, run.created && format.moment(run.created)].filter(Boolean);
@@ -159,6 +160,7 @@ function head(run, games, score, unread) {
     el("div.title", {}, el("h1", {}, run.title), el("p", {}, facts.join(" · "))),
     unread > 0 && notice(`Reading the journals: ${games.length} ${of} so far.`),
     unfinished > 0 && notice(`The run is unfinished: no end yet for ${unfinished} ${of}.`),
+    stopped > 0 && notice(`The run is incomplete: play was cut short for ${stopped} ${of}.`),
     damaged > 0 && notice(`The journal is damaged for ${damaged} ${of}; what is left is shown.`),
     el(
       "dl.totals",

@@ -1,0 +1,48 @@
+"""What to tell the user once a run has stopped."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from blindplay.cli.terminal import command, tell
+from blindplay.journal.run import Run
+from blindplay.journal.summary import Summary, is_complete
+from blindplay.llm.settings import without_credentials
+from blindplay.runner.online.record import CardRecord
+from blindplay.runner.settings import Settings
+from blindplay.runner.spending import cost_cap, is_shared
+from blindplay.session.budget import Budget
+
+
+def tell_next_steps(
+    run: Run, settings: Settings, games: Sequence[Summary], card: CardRecord | None
+) -> None:
+    reasons = {game.stop_reason for game in games}
+    if run.info.weakest_sandbox == "none":
+        tell("This run had no sandbox, and is labelled so.")
+    if "model_unavailable" in reasons:
+        urls = (without_credentials(server.url) for server in settings.servers)
+        tell(f"The model's server is {', '.join(urls)}.")
+    tell(f"Watch it with: {command('view', run.path)}")
+    if card and card.closed:
+        return
+    if card:
+        tell("The scorecard is open until it has been idle for 15 minutes; --close closes it.")
+    if "run_cost" in reasons:
+        _tell_to_raise(run, "run_cost", cost_cap(settings))
+    elif "run_tokens" in reasons and settings.run_tokens:
+        _tell_to_raise(run, "run_tokens", settings.run_tokens)
+    elif card or not is_complete(games):
+        tell(f"Play on with: {command('resume', _whole(run) if run.info.arm else run.path)}")
+    elif met := [budget for budget in Budget.model_fields if budget in reasons]:
+        _tell_to_raise(run, met[0], getattr(settings, met[0]))
+
+
+def _tell_to_raise(run: Run, budget: str, limit: float) -> None:
+    path = _whole(run) if is_shared(run, budget) else run.path
+    resume = command("resume", path, f"--{budget.replace('_', '-')}", f"{2 * limit:.15g}")
+    tell(f"Play stopped at {budget} = {limit:.15g}. To play on, raise it: {resume}")
+
+
+def _whole(run: Run) -> Path:
+    """The folder of an arm's experiment."""
+    return run.path.resolve().parent if run.other_arms() else run.path
