@@ -26,7 +26,7 @@ from tests.support.provider_server import (
     openrouter_chunk,
 )
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:Model .* is deprecated")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:.*odel .* is deprecated")
 
 SONNET, GPT, ROUTED = "anthropic:claude-sonnet-4-5", "openai:gpt-5", "openrouter:some/model"
 ROUTED_SONNET = "openrouter:anthropic/claude-sonnet-4.5"
@@ -40,6 +40,7 @@ REASONING = {"type": "reasoning", "id": "rs_1", "summary": SUMMARY, "encrypted_c
 FUNCTION = {"type": "function_call", "id": "fc_1", "call_id": "call_1", "name": "python"}
 FUNCTION_CALL = FUNCTION | {"arguments": json.dumps({"code": CODE})}
 DETAIL = {"type": "reasoning.text", "text": "Blue moves.", "signature": "c2ln", "index": 0}
+TIERED = {"prompt": "0.000001", "overrides": [{"min_prompt_tokens": 128_000, "prompt": "0.000002"}]}
 
 
 def tool_calls(arguments=FUNCTION_CALL["arguments"], id="call_1"):
@@ -129,7 +130,7 @@ def claude_card(adaptive=True, efforts=("low", "high"), **fields):
 @pytest.mark.req("LLM-1", "LLM-8", "LLM-9", "LLM-14", "CTX-5", "CTX-6")
 def test_anthropic(play):
     """platform.claude.com/docs/en/build-with-claude/extended-thinking/troubleshooting"""
-    player = play(SONNET, anthropic(THINKING, REDACTED, USE))
+    player = play(SONNET, anthropic(THINKING, REDACTED, {"type": "text", "text": "\n\n"}, USE))
     reply = player.ask()
     player.tell(board())
     player.ask()
@@ -165,7 +166,7 @@ def test_openai(play):
 @pytest.mark.req("LLM-1", "LLM-8", "LLM-9")
 def test_openrouter(play):
     thought = {"reasoning": "Blue moves.", "reasoning_details": [DETAIL]}
-    player = play(ROUTED_SONNET, openrouter(thought, tool_calls()))
+    player = play(ROUTED_SONNET, openrouter(thought, tool_calls()), temperature=0.3)
     reply = player.ask()
     player.tell(board())
     player.ask()
@@ -173,6 +174,9 @@ def test_openrouter(play):
     assert said["reasoning_details"][0].items() >= DETAIL.items()
     assert result["tool_call_id"] == "call_1" and shown["content"][0]["type"] == "image_url"
     assert (reply.reasoning, reply.usage.cost) == ("Blue moves.", 0.25)
+    assert (
+        "temperature" not in player.sent and "x-anthropic-beta" in player.server.requests[1].headers
+    )
 
 
 @pytest.mark.req("LLM-14")
@@ -189,6 +193,7 @@ def test_openrouter(play):
         ("openrouter:anthropic/claude-haiku-5.5:nitro", {}, 100_000),
         (ROUTED, {"listing": routed_card(context_length=1_000_000)}, 200_000),
         (ROUTED, {"listing": routed_card(context_length=65_536)}, 65_536),
+        (ROUTED, {"listing": routed_card(context_length=1_000_000, pricing=TIERED)}, 128_000),
         (ROUTED, {"listing": {"data": [None, {"id": "some/model", "reasoning": 1}]}}, 32_768),
     ],
 )

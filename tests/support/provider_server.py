@@ -143,7 +143,7 @@ def _halves(text):
 
 class ProviderServer:
     def __init__(self, *answers, listing=None):
-        """`listing` answers every GET, which otherwise finds nothing."""
+        """`listing` answers a GET under /v1/models, which otherwise finds nothing."""
         self.answers, self.listing = answers, listing
         self.requests = []
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -171,7 +171,7 @@ class _Handler(BaseHTTPRequestHandler):
     """HTTP/1.0: a body ends when the connection closes."""
 
     def do_GET(self):
-        listing = self.server.owner.listing
+        listing = self.path.startswith("/v1/models") and self.server.owner.listing
         self._send(Whole(listing) if listing else Whole({"error": {"message": "Not Found"}}, 404))
 
     def do_POST(self):

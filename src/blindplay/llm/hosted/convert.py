@@ -90,7 +90,8 @@ def _goes_back_whole(response: ai.ModelResponse) -> bool:
         return True
     if response.finish_reason == "length":
         return False  # a signature comes only at the end of a thought
-    return any(part.provider_details for part in (*thoughts, *response.tool_calls))
+    parts: list[ai.ThinkingPart | ai.ToolCallPart[Any]] = [*thoughts, *response.tool_calls]
+    return any(part.provider_details for part in parts)
 
 
 def _dump(response: ai.ModelResponse) -> str:
@@ -104,7 +105,7 @@ def _parts(prompt: Prompted, provider: str, pictures: Pictures) -> Iterator[ai.M
     shown = [
         ai.BinaryContent(pictures.read(name), media_type="image/png") for name in prompt.pictures
     ]
-    content = [prompt.text, *shown] if shown else prompt.text
+    content: str | list[ai.UserContent] = [prompt.text, *shown] if shown else prompt.text
     if prompt.role == "system":
         yield ai.SystemPromptPart(prompt.text)
     elif prompt.call_id is None:
@@ -129,6 +130,8 @@ def _response(reply: Replied) -> ai.ModelResponse:
     calls = {call.id: call for call in reply.calls}
     parts = []
     for part in response.parts:
+        if isinstance(part, ai.TextPart) and not (part.content.strip() or part.id):
+            continue  # Anthropic writes blank blocks, and refuses them
         if not isinstance(part, ai.ToolCallPart):
             parts.append(part)
         elif call := calls.pop(part.tool_call_id, None):

@@ -19,8 +19,6 @@ from blindplay.llm.hosted.providers import provider_model
 from blindplay.llm.model import Request, ServerError, Traits
 from blindplay.llm.settings import ModelSettings
 
-ANTHROPIC_VERSION = {"anthropic-version": "2023-06-01"}
-
 # OpenAI keeps these from an organization that it has not verified, and says so in these words.
 SUMMARIES = "must be verified to generate reasoning summaries"
 STREAMING = "must be verified to stream"
@@ -31,7 +29,6 @@ class HostedEndpoint:
 
     def __init__(self, settings: ModelSettings, http: httpx2.AsyncClient) -> None:
         self._settings = settings
-        self._http = http
         self._withheld: frozenset[str] = frozenset()
         try:
             self._model = provider_model(settings, http)
@@ -47,10 +44,10 @@ class HostedEndpoint:
         """Ask the provider about the model, and refuse an effort that it does not take."""
         name = self._settings.served_name
         if self._settings.provider == "anthropic":
-            card = await self._get(f"/v1/models/{quote(name, safe='')}", ANTHROPIC_VERSION)
+            card = await self._get(f"/v1/models/{quote(name, safe='')}")
             self._facts = facts.with_anthropic_card(self._facts, card)
         elif self._settings.provider == "openrouter":
-            listing = await self._get("/models", {})
+            listing = await self._get("/models")
             self._facts = facts.with_openrouter_card(self._facts, listing, name)
         check_effort(self._settings, self._facts)
 
@@ -103,15 +100,11 @@ class HostedEndpoint:
             response.finish_reason = "length"  # some servers close a half-written call
         return response
 
-    async def _get(self, path: str, headers: dict[str, str]) -> object:
-        if key := self._settings.key():
-            headers = headers | {"Authorization": f"Bearer {key}"}
+    async def _get(self, path: str) -> object:
+        """Through the provider's SDK, which knows the headers. None if there is no answer."""
         try:
-            answer = await self._http.get(
-                self._settings.url + path, headers=headers, params=self._settings.query, timeout=5
-            )
-            return answer.json()
-        except (httpx2.HTTPError, ValueError):
+            return await self._model.client.get(path, cast_to=object, options={"timeout": 5})
+        except Exception:  # each SDK has its own errors, and the first request will meet them too
             return None
 
     def _priced(self, response: ModelResponse) -> ModelResponse:

@@ -95,6 +95,10 @@ def with_openrouter_card(facts: Facts, listing: object, name: str) -> Facts:
     facts = _with_sizes(facts, _field(card, "context_length"), output)
     if isinstance(inputs := _field(card, "architecture", "input_modalities"), list):
         facts = replace(facts, reads_pictures="image" in inputs)
+    if isinstance(overrides := _field(card, "pricing", "overrides"), list):
+        starts = [_field(override, "min_prompt_tokens") for override in overrides]
+        tiers = [start for start in starts if isinstance(start, int) and start > 0]
+        facts = replace(facts, price_tier=min(tiers, default=facts.price_tier))
     match card:
         case {"reasoning": dict(reasoning)}:
             allowed = reasoning.get("supported_efforts") or EFFORTS

@@ -57,7 +57,10 @@ def request_options(
         return options | _anthropic(effort, budget, profile)
     if settings.provider == "openai":
         return options | _openai(effort, facts)
-    options["extra_body"].setdefault("reasoning", _openrouter(effort, budget))
+    reasoning = _openrouter(effort, budget)
+    options["extra_body"].setdefault("reasoning", reasoning)
+    if facts.is_claude and reasoning.get("enabled"):
+        options.pop("temperature", None)  # it takes none while it thinks
     if budget:
         options["extra_headers"] = {"x-anthropic-beta": INTERLEAVED_THINKING}
     return options

@@ -1,15 +1,21 @@
 """The pydantic-ai model for each provider. Each SDK is imported only where it is used."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import httpx2
-from pydantic_ai.models import Model
 
 from blindplay.llm.hosted.transport import TolerantTransport
 from blindplay.llm.settings import ModelSettings
 
+if TYPE_CHECKING:
+    from pydantic_ai.models.anthropic import AnthropicModel
+    from pydantic_ai.models.openai import OpenAIResponsesModel
+    from pydantic_ai.models.openrouter import OpenRouterModel
 
-def provider_model(settings: ModelSettings, http: httpx2.AsyncClient) -> Model:
+
+def provider_model(
+    settings: ModelSettings, http: httpx2.AsyncClient
+) -> "AnthropicModel | OpenAIResponsesModel | OpenRouterModel":
     options: dict[str, Any] = {
         "base_url": settings.url,
         "api_key": settings.key() or "none",  # without one, an SDK would send the environment's
