@@ -7,10 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from blindplay.games.toolkit import import_toolkit
 from blindplay.journal.run import Run
 from blindplay.runner.halt import Halt
 from blindplay.viewer.library import Library
 from tests.support.commands import blindplay, wait_until
+from tests.support.corridor import write_corridor
 from tests.support.model_server import NAME, ModelServer, call, in_order
 from tests.support.runs import edited_info, edited_journal
 
@@ -135,12 +137,16 @@ def test_a_game_that_met_its_own_budget_is_extended(play, server, budget, low, h
 
 @pytest.mark.req("CLI-11", "RUN-3")
 @pytest.mark.parametrize(
-    ("budget", "flags"), [("max_seconds", ["--max-seconds", 0.8]), ("run_seconds", [])]
+    ("budget", "flags"), [("max_seconds", ["--max-seconds", 2]), ("run_seconds", [])]
 )
 def test_a_model_free_agent_that_ran_out_of_time_plays_on(budget, flags):
+    games = write_corridor("games")
+    import_toolkit()  # now, or its import would use the time up
     agent = "--agent", "tests.support.agents:Dawdler", "--concurrency", 1, "--passes", 2
-    limit = f"--{budget.replace('_', '-')}", 0.4
-    before = ends(blindplay("play", "maze", *agent, *limit, "--out", "my run", "--json"))
+    limit = f"--{budget.replace('_', '-')}", 1
+    before = ends(
+        blindplay("play", "--games-dir", games, *agent, *limit, "--out", "my run", "--json")
+    )
     after = ends(resume(*flags))
     assert [reason for reason, _ in before + after] == [budget] * 4
     assert all(late > early for (_, early), (_, late) in zip(before, after, strict=True))

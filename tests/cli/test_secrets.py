@@ -196,11 +196,14 @@ def test_only_our_variables_are_read_and_the_environment_wins(tmp_path):
 
 
 @pytest.mark.req("LOG-6")
-def test_an_earlier_versions_notes_lose_their_addresses_in_the_page(tmp_path):
+def test_an_earlier_versions_notes_lose_their_addresses_and_payloads_in_the_page(tmp_path):
     settings = {"games_dir": write_corridor(tmp_path / "g"), "base_url": "http://gpu7.test:81/v1"}
     with edited_journal(scripted_run(tmp_path / "run", WIN[:2], ["corr"], **settings)) as events:
         events[-1]["detail"] = "the model server at http://other.test:82/v1 is not answering"
         events.insert(1, {"type": "note", "text": "no route to gpu7.test ('10.1.2.3', 81)"})
+        payload = f"UnicodeDecodeError('utf-8', b'K={KEY}', 0, 1, 'invalid')"
+        events.insert(1, {"type": "note", "text": payload})
     page = page_text(tmp_path)
+    assert "UnicodeDecodeError" in page and KEY not in page
     assert "is not answering" in page and "no route to" in page
     assert not re.search(r"\.test|10\.1\.2\.3", page)

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from blindplay.cli import options
-from blindplay.cli.terminal import say, say_json, say_table, tell
+from blindplay.cli.terminal import command, say, say_json, say_table, tell
 from blindplay.core.errors import RunError, UserError
 from blindplay.games import folder, practice
 from blindplay.games.download import download
@@ -40,7 +40,7 @@ def games(
         return
     say_table(("game", "title", "baselines"), ([cell or "none" for cell in row] for row in rows))
     if verb:
-        say(f"Play them with: blindplay play --games-dir {games_dir}")
+        say(f"Play them with: {command('play', '--games-dir', games_dir)}")
     elif not games_dir and not online:
         say("These are the practice games. `blindplay games download` gets the public ones.")
 

@@ -19,6 +19,7 @@ from blindplay.runner.online.record import CardRecord
 from blindplay.runner.resumed_settings import resumed_settings
 from blindplay.runner.settings import Given, Settings, load_arms
 
+_BROKEN_OFF = ("interrupted", "unfinished")
 _ATTACH_A_MODEL = (
     "No model played. To attach one, add --model NAME --base-url http://localhost:8000/v1, "
     "or --model openai:NAME or anthropic:NAME."
@@ -128,7 +129,7 @@ def _report(
             if result.card:
                 say_scorecard(result.card)
         tell_next_steps(run, settings[place], result.games, result.card)
-        if any(game.stop_reason == "interrupted" for game in result.games):
+        if any(game.stop_reason in _BROKEN_OFF for game in result.games):
             break
     if json:
         arms = {name: result.as_json() for name, result in results.items()}
@@ -145,5 +146,5 @@ def _exit(results: list[_Result]) -> None:
     failed = [game for game in summaries if game.stop_reason in FAILURES]
     if failed:
         tell(f"blindplay: {failed[0].game_id} failed: {failed[0].detail}")
-    if failed or any(game.stop_reason in ("interrupted", "unfinished") for game in summaries):
+    if failed or any(game.stop_reason in _BROKEN_OFF for game in summaries):
         raise Exit(1)

@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 from blindplay.cli import options
-from blindplay.cli.terminal import say
+from blindplay.cli.terminal import command, say
 from blindplay.core.errors import UserError
 from blindplay.frontends import shell_client
 
@@ -19,7 +19,7 @@ def run(run: options.RunFolder) -> None:
     except UnicodeDecodeError:
         raise UserError("the code is not UTF-8 text") from None
     if not code.strip():
-        raise UserError(f"no code came on standard input; try: echo 'obs' | blindplay run {run}")
+        raise UserError(f"no code came on standard input; try: echo 'obs' | {command('run', run)}")
     say_reply(shell_client.send(run, {"op": "run", "code": code}))
 
 

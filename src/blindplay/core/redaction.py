@@ -7,12 +7,14 @@ from urllib.parse import unquote, unquote_plus
 
 _HIDDEN = "[hidden]"
 _SHORTEST = 8  # a shorter key is a stand-in, such as "none", and part of many words
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|_PAT)(_|$)", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"(?i)(KEYS?|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|_PAT)(_|$)|AUTH$")
 _URL = re.compile(
     r"(?P<scheme>\b[a-z][a-z0-9+]{1,15}://)(?:(?P<login>[^\s/]*)@)?"
     r"(?P<place>[^\s?'\"<>()]*)(?:\?(?P<query>[^\s'\"<>]+))?",
     re.IGNORECASE,
 )
+# Its repr, which old journals have, holds the whole file that could not be decoded.
+_DECODE_ERROR = re.compile(r"(Unicode(?:De|En)codeError)\(.*")
 _IP_ADDRESS = re.compile(r"\b\d{1,3}(\.\d{1,3}){3}(:\d+)?\b")
 
 _remembered: set[str] = set()
@@ -25,7 +27,7 @@ def remember_secrets(values: Mapping[str, str | None]) -> None:
 
 def redact(text: str) -> str:
     """The text without any known key, and without the login or query of any URL."""
-    text = _URL.sub(r"\g<scheme>\g<place>", text)
+    text = _URL.sub(r"\g<scheme>\g<place>", _DECODE_ERROR.sub(r"\1", text))
     for secret in sorted({*_remembered, *_secrets(os.environ)}, key=len, reverse=True):
         text = text.replace(secret, _HIDDEN)
     return text

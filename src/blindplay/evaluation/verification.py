@@ -56,8 +56,8 @@ def verify_run(run: Run, games_dir: Path | None, *, only_there: bool = False) ->
     folders = [games_dir, None if only_there else terms.games_dir]
     games_dir, sources = _find_sources(run, terms, [folder for folder in folders if folder])
     live = _being_played(run)
-    limits = [*run.info.earlier_values("max_actions"), terms.max_actions]
-    limits = [limit for limit in limits if isinstance(limit, int)]
+    stored = [*run.info.earlier_values("max_actions"), terms.max_actions]
+    limits = [limit for limit in stored if isinstance(limit, int)]
     replays = []
     for entry in run.info.games:
         seed = 0 if terms.remote else entry.seed  # the server takes no seed

@@ -1,6 +1,7 @@
 """Talking to the process that keeps a shell player's game open. It imports little, to be quick."""
 
 import json
+import shlex
 import socket
 import subprocess
 import sys
@@ -19,7 +20,8 @@ _TRIES = 20
 def send(run: Path, request: dict[str, str]) -> dict[str, Any]:
     """The keeper's answer to a request. A keeper is started if none is running."""
     if not (run / "run.json").is_file():
-        raise UserError(f"{run} is not a run; `blindplay open GAME --out {run}` starts one")
+        out = shlex.quote(str(run))
+        raise UserError(f"{run} is not a run; `blindplay open GAME --out {out}` starts one")
     for _ in range(_TRIES):
         if (answer := send_if_running(run, request)) is not None:
             return answer

@@ -141,6 +141,8 @@ def _conduct(run: Run, ready: _Ready, spending: Spending, progress: Progress) ->
         stored = summarise_run(run)
         entries = _unfinished(run, stored, settings)
         if reason := spending.reached(stored):
+            if card and run.info.arm and not CardRecord.load(run.path):
+                return  # a scorecard would only be opened to be closed
             halt.set(reason)  # before any game can pay for one more reply
         seconds_left = spending.deadline - time.monotonic()
         if not (ready.models or card or settings.cluster) and any(game.actions for game in stored):

@@ -1,7 +1,6 @@
 """The settings of a resumed run: its own, with each that is given anew either obeyed or refused."""
 
 import os
-from collections.abc import Mapping
 from typing import Any
 
 from blindplay.core.errors import UserError
@@ -55,7 +54,7 @@ def recorded_changes(run: Run, settings: Settings) -> dict[str, Any]:
     }
 
 
-def _arm_table(run: Run, given: Given) -> Mapping[str, Any]:
+def _arm_table(run: Run, given: Given) -> dict[str, Any]:
     if not given.arms:
         return {}
     name = run.info.arm.name if run.info.arm else run.path.resolve().name

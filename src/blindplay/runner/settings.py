@@ -84,7 +84,7 @@ class Settings(
 
     def remember_secrets(self) -> None:
         """Hide these settings' keys from every message of this process."""
-        remember_secrets({"api_key": self.api_key and self.api_key.get_secret_value()})
+        remember_secrets({"api_key": self.api_key.get_secret_value() if self.api_key else None})
         for url in (self.base_url, *self.replicas):
             remember_secrets({"url": url})
 
