@@ -27,7 +27,7 @@ from blindplay.session.budget import Budget
 from blindplay.session.session import Diverged, Session
 
 FAILURES = (
-    *("error", "model_unavailable", "api_unavailable"),
+    *("error", "model_unavailable", "model_refused", "api_unavailable"),
     *("lost_reply", "reset_failed", "scorecard_closed"),
 )
 
@@ -74,7 +74,7 @@ def play_game(
         except ApiFailure as error:
             journal.append(Ended(reason=error.reason, detail=str(error)))
         except ModelUnavailable as error:
-            journal.append(Ended(reason="model_unavailable", detail=without_addresses(str(error))))
+            journal.append(Ended(reason=error.reason, detail=without_addresses(str(error))))
         except (RunError, Refused) as error:
             journal.append(Ended(reason="error", detail=str(error)))
         except (Exception, SystemExit) as error:  # a game or an agent may call exit()
