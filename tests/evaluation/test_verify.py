@@ -234,8 +234,11 @@ class Sparks(Corridor):
 def test_a_random_animation_is_excused_and_nothing_else(tmp_path, step, frame):
     games_dir = write_corridor(tmp_path / "games", class_name="Sparks")
     source = next(games_dir.rglob("corridor.py"))
-    source.with_name("sparks.py").write_text(source.read_text() + SPARKS)
+    sparks = source.with_name("sparks.py")
+    # It is played with other random numbers than ours, as on the API's server.
+    sparks.write_text(source.read_text() + SPARKS.replace("default_rng()", "default_rng(1)"))
     run = scripted_run(tmp_path / "run", ACTIONS, ["corr"], games_dir=games_dir)
+    sparks.write_text(source.read_text() + SPARKS)
     assert list(blindplay("verify", run.path, "--json").json["caveats"]) == ["random_animation"]
     copy = shutil.copytree(run.log(run.info.games[0]).folder, tmp_path / "resumed")
     resumed = open_session(copy, "corr", games_dir=games_dir)

@@ -144,3 +144,38 @@ def test_every_way_of_playing_gets_the_same_words_and_journal(tmp_path, out, gam
     assert journals[0] == journals[1] == journals[2] and len(journals[0]) == 12
     assert [run.info.player for run in runs] == ["built-in", "external", "external"]
     assert len({run.info.sandbox for run in runs}) == 1
+
+
+@pytest.mark.req("EXT-3")
+@pytest.mark.parametrize("reused", [False, True])
+def test_a_shell_session_follows_its_folder(tmp_path, out, games_dir, reused):
+    old = tmp_path / "old"
+    blindplay("open", "corr", "--games-dir", games_dir, "--out", old)
+    blindplay("run", old, stdin="def go(): act('right')\ngo(); open('a', 'w').write('1')")
+    old.rename(out)
+    if reused:
+        old.mkdir()
+    ran = blindplay("run", out, stdin="go(); open('b', 'w').write('2'); print(len(history))")
+    assert ran.out.startswith("2\n") and f"Picture: {out}" in ran.out
+    assert {"a", "b"} <= {path.name for path in out.glob("games/*/files/*")}
+    assert blindplay("close", out, "--json").json["games"][0]["levels_completed"] == 1
+    assert old.exists() == reused and not list(old.glob("*"))
+
+
+@pytest.mark.req("EXT-1")
+def test_an_mcp_client_is_told_that_its_folder_has_moved(tmp_path, out):
+    old = tmp_path / "old"
+
+    async def talk():
+        arguments = ["-m", "blindplay", "mcp", "--out", str(old)]
+        async with Client(StdioServerParameters(command=sys.executable, args=arguments)) as client:
+            await client.call_tool("open_game", {"game": "maze-mini"})
+            await client.call_tool("python", {"code": "x = 7"})
+            old.rename(out)
+            refused = await client.call_tool("python", {"code": "print(x)"})
+            out.rename(old)
+            return refused, await client.call_tool("python", {"code": "print(x)"})
+
+    refused, served = asyncio.run(talk())
+    assert refused.is_error and "was moved" in refused.content[0].text
+    assert served.content[0].text == "7"

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from blindplay.cli import options
-from blindplay.cli.terminal import say, say_json, say_table
+from blindplay.cli.terminal import say, say_json, say_table, tell
 from blindplay.core.errors import UserError
 from blindplay.core.outputs import check_replaceable
 from blindplay.evaluation.arms import load_arms
@@ -44,7 +44,7 @@ def compare(
         from blindplay.evaluation.comparison_plot import PLOT_MARK, write_plot
 
         check_replaceable(plot, PLOT_MARK, "--plot")
-    comparison = compare_arms(load_arms(runs, games_dir))
+    comparison = compare_arms(load_arms(runs, games_dir, tell))
     for path in filter(None, (csv, plot)):
         path.parent.mkdir(parents=True, exist_ok=True)
     if csv:

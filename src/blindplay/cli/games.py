@@ -1,6 +1,7 @@
 """`blindplay games`."""
 
 import sys
+from collections import Counter
 from contextlib import redirect_stdout
 from enum import StrEnum
 from pathlib import Path
@@ -14,7 +15,7 @@ from blindplay.core.errors import RunError, UserError
 from blindplay.games import folder, practice
 from blindplay.games.download import download
 
-type _Row = tuple[str, str, str | None]  # id, title, and whose the baselines are
+type _Row = dict[str, object]
 
 
 class Verb(StrEnum):
@@ -36,20 +37,43 @@ def games(
         _download(games_dir)
     rows = _on_server(api_url) if online else _on_disk(games_dir)
     if json:
-        say_json([dict(zip(("game_id", "title", "baselines"), row, strict=True)) for row in rows])
+        say_json(rows)
         return
-    say_table(("game", "title", "baselines"), ([cell or "none" for cell in row] for row in rows))
+    _say_rows(rows)
     if verb:
         say(f"Play them with: {command('play', '--games-dir', games_dir)}")
     elif not games_dir and not online:
         say("These are the practice games. `blindplay games download` gets the public ones.")
 
 
+def _row(game_id: str, title: str, baselines: str | None) -> _Row:
+    return {"game_id": game_id, "title": title, "baselines": baselines}
+
+
+def _say_rows(rows: list[_Row]) -> None:
+    headings = ["game", "title", "baselines"]
+    cells = [[row["game_id"], row["title"], row["baselines"] or "none"] for row in rows]
+    if copies := any("folder" in row for row in rows):
+        headings += ["folder", "used"]
+        for line, row in zip(cells, rows, strict=True):
+            line += [row.get("folder", ""), "yes" if row.get("used", True) else "no"]
+    say_table(headings, cells)
+    if copies:
+        say("Of one id, the latest download is used. For another, give its folder as --games-dir.")
+
+
 def _on_disk(games_dir: Path | None) -> list[_Row]:
     if not games_dir:
-        return [(game.game_id, game.title, "solver") for game in practice.games()]
+        return [_row(game.game_id, game.title, "solver") for game in practice.games()]
     found = folder.scan(games_dir)
-    return [(game.game_id, game.title, "human" if game.baselines else None) for game in found]
+    copies = Counter(game.game_id.lower() for game in found)
+    rows = []
+    for game in found:
+        row = _row(game.game_id, game.title, game.baselines.source if game.baselines else None)
+        if copies[game.game_id.lower()] > 1:
+            row |= {"folder": str(game.folder), "used": folder.choose(found, game.game_id) is game}
+        rows.append(row)
+    return rows
 
 
 def _on_server(api_url: str | None) -> list[_Row]:
@@ -57,7 +81,7 @@ def _on_server(api_url: str | None) -> list[_Row]:
     from blindplay.runner.settings import load_settings
 
     listed = list_games(connect(load_settings(api_url=api_url)))
-    return [(game.game_id, game.title or game.game_id, "withheld") for game in listed]
+    return [_row(game.game_id, game.title or game.game_id, "withheld") for game in listed]
 
 
 def _download(games_dir: Path) -> None:

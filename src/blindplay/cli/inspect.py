@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from blindplay.cli import options
-from blindplay.cli.terminal import say, say_json
+from blindplay.cli.terminal import say, say_json, tell
 from blindplay.evaluation.inspection import Finding, inspect_paths
 
 _NO_CHANGE = {"board": "", "timer": "only the timer bar moved", "none": "no effect"}
@@ -18,7 +18,7 @@ def inspect(
     json: options.Json = False,
 ) -> None:
     """Say what each action did, and where a player would have been alerted."""
-    for path, findings in inspect_paths(paths):
+    for path, findings in inspect_paths(paths, tell):
         if json:
             say_json({"file": str(path), "steps": [_as_json(finding) for finding in findings]})
             continue

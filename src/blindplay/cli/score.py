@@ -17,7 +17,7 @@ def score(
     json: options.Json = False,
 ) -> None:
     """Score runs, or official recordings against the baselines in --games-dir."""
-    summaries = [play.summary() for play in load_plays(paths, games_dir)]
+    summaries = [play.summary() for play in load_plays(paths, games_dir, tell)]
     if json:
         say_json(as_json(summaries))
     else:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from blindplay.core.errors import UserError
-from blindplay.evaluation.plays import find_sources, load_plays
+from blindplay.evaluation.plays import Warn, find_sources, load_plays, unheard
 from blindplay.journal.run import Run
 from blindplay.journal.summary import Summary, is_complete
 
@@ -30,7 +30,9 @@ class Arm:
         return games
 
 
-def load_arms(paths: Sequence[Path], games_dir: Path | None = None) -> list[Arm]:
+def load_arms(
+    paths: Sequence[Path], games_dir: Path | None = None, warn: Warn = unheard
+) -> list[Arm]:
     """An arm for each run in or below `paths`, and one for each path that holds recordings."""
     found = [arm for path in paths for arm in _arms_below(path)]
     if len(found) < 2:
@@ -39,7 +41,7 @@ def load_arms(paths: Sequence[Path], games_dir: Path | None = None) -> list[Arm]
         )
     names = _names([path.resolve() for path, _ in found])
     return [
-        Arm(name, [play.summary() for play in load_plays([path], games_dir)], settings)
+        Arm(name, [play.summary() for play in load_plays([path], games_dir, warn)], settings)
         for name, (path, settings) in zip(names, found, strict=True)
     ]
 

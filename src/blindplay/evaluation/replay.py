@@ -9,6 +9,7 @@ import numpy as np
 
 from blindplay.core.actions import Action
 from blindplay.core.errors import RunError
+from blindplay.core.files import TooLarge
 from blindplay.core.steps import Grid, Observation, Response, advance, first_observation
 from blindplay.games.engine import Engine
 from blindplay.journal.game_events import Acted, Ended, Fate, Resumed, Started, Unanswered
@@ -17,6 +18,10 @@ from blindplay.journal.model_events import Replied
 from blindplay.journal.run import Entry
 from blindplay.journal.summary import Summary
 from blindplay.session.guard import refusal
+
+_STORED = {"human", "metadata"}
+
+type Opener = Callable[[bool], Engine]  # given whether to seed the game's random numbers
 
 
 class _Mismatch(Exception):
@@ -30,20 +35,21 @@ class Fault:
 
 
 class _Game:
-    """An engine that opens on first use, with a twin that follows it only when asked."""
+    """An engine that opens on first use, with an unseeded twin that follows it only when asked."""
 
-    def __init__(self, open_engine: Callable[[], Engine]) -> None:
+    def __init__(self, open_engine: Opener, seeded: bool = True) -> None:
         self._open_engine = open_engine
+        self._seeded = seeded
         self._response: Response | None = None
         self._ahead: list[Action] = []  # of the twin
 
     @cached_property
     def engine(self) -> Engine:
-        return self._open_engine()
+        return self._open_engine(self._seeded)
 
     @cached_property
     def _twin(self) -> "_Game":
-        return _Game(self._open_engine)
+        return _Game(self._open_engine, seeded=False)
 
     @property
     def last(self) -> Response:
@@ -66,7 +72,7 @@ class Replay:
     def __init__(
         self,
         entry: Entry,
-        open_engine: Callable[[], Engine],
+        open_engine: Opener,
         max_actions: Sequence[int],
         online: bool,
     ) -> None:
@@ -84,6 +90,7 @@ class Replay:
         self._online = online
         self._fate: Fate | None = None  # of the next step, if its reply was lost
         self._doubt = ""
+        self._baseline_source: str | None = None
         self._trail = 0
 
     def follow(self, log: GameLog, *, live: bool) -> None:
@@ -92,9 +99,11 @@ class Replay:
             for event in log.events():
                 self._check(event)
                 self.summary.add(event)
+                if isinstance(event, Started) and event.baselines:
+                    self.summary.baseline_source = self._baseline_source
             if not live:
                 self._check_whole()
-        except (_Mismatch, Damaged, RunError, ValueError) as error:
+        except (_Mismatch, Damaged, TooLarge, RunError, ValueError) as error:
             self.fault = Fault(
                 self.summary.actions + 1 if self._obs else 0, f"{error}{self._doubt}"
             )
@@ -124,11 +133,14 @@ class Replay:
         known = self._game.engine.baselines
         real = (known.actions, known.source) if known else (None, None)
         withheld = self._online and event.baselines is None  # the server keeps its own
-        if (event.baselines, event.baseline_source) != real and not withheld:
+        # Two copies of a game may differ in whether they are known to hold people's baselines.
+        relabelled = event.baselines == real[0] and {event.baseline_source, real[1]} == _STORED
+        if (event.baselines, event.baseline_source) != real and not (withheld or relabelled):
             raise _Mismatch(
                 f"the baselines are {event.baselines} ({event.baseline_source}) in the journal, "
                 f"and {real[0]} ({real[1]}) in the game"
             )
+        self._baseline_source = real[1]
         self._obs, self._ended = first_observation(self._game.last), False
 
     def _check_step(self, event: Acted) -> None:
@@ -161,12 +173,14 @@ class Replay:
     def _check_response(self, event: Started | Acted, when: str) -> None:
         recorded, real = event.response(), self._game.last
         if not np.array_equal(recorded.frames, real.frames):
-            # Some games draw an animation at random. A second replay tells that from an edit.
+            # Some games draw an animation at random, and the API's server takes no seed.
+            # A second replay, with other random numbers, tells that from an edit.
             again = self._game.last_again()
             if np.array_equal(again.frames, real.frames):
                 raise _Mismatch(when + _difference(recorded.frames, real.frames))
-            if not np.array_equal(recorded.frames[-1:], real.frames[-1:]):
-                raise _Mismatch(f"{when}the board differs from the game's, which varies at random")
+            if any(not np.array_equal(r.frames[-1:], real.frames[-1:]) for r in (recorded, again)):
+                difference = _difference(recorded.frames, real.frames)
+                raise _Mismatch(f"{when}{difference}; the game uses random numbers")
             self.random_animations += 1
         for name in ("state", "levels_completed", "levels", "available"):
             if (claim := getattr(recorded, name)) != (truth := getattr(real, name)):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -84,7 +84,7 @@ def _find_sources(
     # A folder's game may share a practice game's name: the run's settings say which was played.
     for folder in [*folders, None] if terms.games_dir else [None, *folders]:
         try:
-            found = find_games(names, folder)
+            found = find_games(names, folder, run.info.versions)
         except UserError as error:
             failures += [str(error)] * bool(folder)
             continue
@@ -101,7 +101,9 @@ def _find_sources(
     raise UserError(f"cannot verify {run.path} without the source of its games: {why}")
 
 
-def _open(source: GameSource, seed: int, disguise: int | None) -> Engine:
+def _open(source: GameSource, seed: int, disguise: int | None, seeded: bool) -> Engine:
+    if isinstance(source, FolderGame):
+        source = replace(source, seeded=seeded)
     engine = source.open(seed)
     return engine if disguise is None else disguised(engine, disguise)
 
@@ -151,7 +153,7 @@ def _caveats(
         yield "own_agent", f"A user's own agent ({terms.agent}) ran unsandboxed, beside the engine."
     if resumed := ", ".join(replay.entry.key for replay in replays if replay.resumes):
         yield "resumed", f"Resumed, so its files could be changed in the pause: {resumed}."
-    public = any(replay.summary.baseline_source == "human" for replay in replays)
+    public = any(replay.summary.baseline_source in ("human", "metadata") for replay in replays)
     public |= terms.remote
     if public and terms.disguise is None and (external or terms.model):
         yield "undisguised", "No disguise: a model may know published games from its training."

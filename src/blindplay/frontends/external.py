@@ -1,5 +1,6 @@
 """A game played from outside: the same session and workspace as in the built-in loop."""
 
+import os
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from blindplay.core.errors import UserError
 from blindplay.core.stop_reasons import RESUMABLE
-from blindplay.games.catalogue import find_games
+from blindplay.games.catalogue import find_games, versions_of
 from blindplay.journal.game_events import Ended
 from blindplay.journal.log import Writer
 from blindplay.journal.run import Entry, Run, RunInfo
@@ -30,11 +31,13 @@ def create_run(path: Path, settings: Settings, games: Sequence[Entry] = ()) -> R
     """The run is labelled external: its player's own shell is outside our sandbox."""
     if settings.remote:
         raise UserError("`online` and `competition` are for `blindplay play` only; unset them")
+    sources = find_games([entry.game_id for entry in games], settings.games_dir) if games else []
     info = RunInfo(
         player="external",
         sandbox=sandbox.choose(settings.sandbox),
         settings=settings.model_dump(mode="json") | {"agent": "external"},
         games=tuple(games),
+        versions=versions_of(sources),
     )
     return Run.create(path, info)
 
@@ -55,13 +58,28 @@ def end_games(run: Run) -> None:
                     journal.append(Ended(reason="closed"))
 
 
+class RunFolder:
+    """Tells whether a run's path still leads to the folder that it led to at first."""
+
+    def __init__(self, run: Run) -> None:
+        self.path = run.path
+        self._first = run.path.stat()
+
+    @property
+    def moved(self) -> bool:
+        try:
+            return not os.path.samestat(self.path.stat(), self._first)
+        except OSError:
+            return True
+
+
 class ExternalGame:
     def __init__(self, run: Run, entry: Entry, settings: Settings) -> None:
         """Opens the game, or picks it up where its journal ends."""
         log = run.log(entry)
         if not has_more_to_play(run, game := summarise(entry, log.events()), settings):
             raise UserError(f"{entry.game_id} is over in {run.path} ({game.stop_reason})")
-        source = find_games([entry.game_id], settings.games_dir)[0]
+        source = find_games([entry.game_id], settings.games_dir, run.info.versions)[0]
         engine = open_engine(source, entry, settings.disguise)
         if log.path.exists():
             run.resumed(sandbox.choose(settings.sandbox), {})

@@ -9,8 +9,8 @@ from mcp.server.mcpserver import Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from blindplay.core.errors import RunError, UserError
-from blindplay.frontends.external import ExternalGame, Reply, create_run, open_run
-from blindplay.games.catalogue import find_games
+from blindplay.frontends.external import ExternalGame, Reply, RunFolder, create_run, open_run
+from blindplay.games.catalogue import find_games, versions_of
 from blindplay.journal.run import INFO_FILE, Entry, Run, check_unused
 from blindplay.runner.settings import Settings
 from blindplay.workspace import brief, sandbox
@@ -36,11 +36,11 @@ class _Arcade:
         self._out = out
         self._held = held
         self._run: Run | None = None
+        self._folder: RunFolder | None = None
         self._game: ExternalGame | None = None
         self._one_at_a_time = threading.RLock()
         if (out / INFO_FILE).exists():
-            self._run = open_run(out)
-            held.enter_context(self._run.claimed())
+            self._run = self._claim(open_run(out))
         else:
             check_unused(out)
         self.settings = settings
@@ -54,14 +54,14 @@ class _Arcade:
     def open_game(self, game: str) -> list[str | Image]:
         """Open a game, and get the brief and the first report. One opened before carries on."""
         with self._serving():
-            game_id = find_games([game], self.settings.games_dir)[0].game_id
+            found = find_games([game], self.settings.games_dir)
+            game_id = found[0].game_id
             if self._run is None:
-                self._run = create_run(self._out, self.settings)
-                self._held.enter_context(self._run.claimed())
+                self._run = self._claim(create_run(self._out, self.settings))
             entries = {entry.game_id: entry for entry in self._run.info.games}
             if game_id not in entries:
                 entries[game_id] = Entry.numbered(len(entries) + 1, game_id, self.settings.seed)
-                self._run = self._run.with_game(entries[game_id])
+                self._run = self._run.with_game(entries[game_id], versions_of(found))
             self.put_aside()
             self._game = ExternalGame(self._run, entries[game_id], self.settings)
             return _content(self._game.opening(), f"{self._game.brief}\n\n")
@@ -78,10 +78,20 @@ class _Arcade:
             if game:
                 game.close("idle")
 
+    def _claim(self, run: Run) -> Run:
+        self._held.enter_context(run.claimed())
+        self._folder = RunFolder(run)
+        return run
+
     @contextmanager
     def _serving(self) -> Iterator[None]:
         with self._one_at_a_time:
             try:
+                if self._folder and self._folder.moved:
+                    raise UserError(
+                        f"the run's folder {self._out} was moved or deleted; put it back, "
+                        "or restart the server with --out naming its new place"
+                    )
                 yield
             except (UserError, RunError) as error:
                 raise ToolError(str(error)) from None

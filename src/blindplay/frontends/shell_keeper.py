@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from blindplay.core.errors import RunError, UserError, describe_error
-from blindplay.frontends.external import ExternalGame, Reply, open_run
+from blindplay.frontends.external import ExternalGame, Reply, RunFolder, open_run
 from blindplay.frontends.shell_client import SOCKET
 from blindplay.journal.run import RunBusy
 from blindplay.runner.settings import stored_settings
@@ -25,6 +25,7 @@ def main() -> None:
             try:
                 run = open_run(Path.cwd())
                 held.enter_context(run.claimed())
+                folder = RunFolder(run)
                 settings = stored_settings(run.info.settings)
                 if not run.info.games:
                     raise UserError(f"{run.path} has no game open")
@@ -37,7 +38,7 @@ def main() -> None:
                 print(json.dumps(_failure(error)), file=greeting)
                 return
             print("{}", file=greeting)
-        _serve(listener, game)
+        _serve(listener, game, folder)
 
 
 def _listen(held: ExitStack, idle_seconds: float) -> socket.socket:
@@ -52,13 +53,18 @@ def _listen(held: ExitStack, idle_seconds: float) -> socket.socket:
     return listener
 
 
-def _serve(listener: socket.socket, game: ExternalGame) -> None:
+def _serve(listener: socket.socket, game: ExternalGame, folder: RunFolder) -> None:
     playing = True
     while playing:
         try:
             connection, _ = listener.accept()
         except TimeoutError:
             game.close("idle")
+            return
+        if folder.moved:
+            # The sandbox is tied to the old path. A client that is not greeted starts a new keeper.
+            game.close("idle")
+            connection.detach()  # it closes with this process, when the run is free
             return
         connection.settimeout(_REQUEST_WAIT)
         # A client that goes away, on Ctrl-C say, must not end the game.

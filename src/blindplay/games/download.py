@@ -1,10 +1,12 @@
 """Fetching the public games through the toolkit."""
 
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from blindplay.core.errors import RunError
+from blindplay.games.folder import METADATA
 from blindplay.games.toolkit import ErrorLog, import_toolkit
 
 
@@ -29,4 +31,14 @@ def download(games_dir: Path) -> Iterator[tuple[str, str | None]]:
     for game in arcade.available_environments:
         arcade.logger = log = ErrorLog()
         wrapper = arcade.make(game.game_id)
-        yield game.game_id, None if wrapper and wrapper.observation_space else log.first
+        if wrapper and wrapper.observation_space:
+            _label_as_human(Path(wrapper.environment_info.local_dir, METADATA))
+            yield game.game_id, None
+        else:
+            yield game.game_id, log.first
+
+
+def _label_as_human(path: Path) -> None:
+    """The official server's baselines are people's, and nothing in its files says so."""
+    metadata = json.loads(path.read_bytes()) | {"baseline_source": "human"}
+    path.write_text(json.dumps(metadata, indent=2), encoding="utf-8")

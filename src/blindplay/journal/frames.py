@@ -8,7 +8,8 @@ import numpy as np
 from blindplay.core.actions import BOARD_SIZE
 from blindplay.core.steps import Grid, own_frames
 
-_MAX_BYTES = 1024 * BOARD_SIZE * BOARD_SIZE  # arcengine stops an action at 1,001 frames
+MAX_FRAMES = 1024  # arcengine stops an action at 1,001
+_MAX_BYTES = MAX_FRAMES * BOARD_SIZE * BOARD_SIZE
 
 
 def pack(frames: Grid) -> str:

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from blindplay.core.redaction import redact
 from blindplay.core.steps import Effect, Response, State
+from blindplay.games.engine import BaselineSource
 from blindplay.journal import frames
 
 # Text that may quote an exception.
@@ -43,7 +44,7 @@ class Started(_Answered, frozen=True):
 
     type: Literal["start"] = "start"
     baselines: tuple[int, ...] | None = None
-    baseline_source: Literal["human", "solver"] | None = None
+    baseline_source: BaselineSource | None = None
 
 
 class Acted(_Answered, frozen=True):

@@ -5,6 +5,7 @@ import json
 import os
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Self
@@ -14,6 +15,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from blindplay.core.actions import Action
 from blindplay.core.errors import RunError, UserError, first_problem
+from blindplay.core.files import MAX_BYTES, OVER_LIMIT, TooLarge, read_lines
 from blindplay.core.steps import Observation, Step, advance, first_observation
 from blindplay.journal.game_events import Acted, GameEvent, Started
 from blindplay.journal.model_events import ModelEvent, Replied
@@ -72,8 +74,8 @@ class GameLog:
         """The events so far. A last line cut short, by a crash or a write under way, is none."""
         if not self.path.exists():
             return
-        with self.path.open("rb") as lines:
-            for number, line in enumerate(lines, start=1):
+        with self.path.open("rb") as file:
+            for number, line in enumerate(read_lines(file, self.path), start=1):
                 if not line.strip():
                     continue
                 try:
@@ -96,9 +98,9 @@ class Tail:
     def new_events(self) -> Iterator[Event]:
         if not self._path.exists() or self._path.stat().st_size <= self._offset:
             return
-        with self._path.open("rb") as lines:
-            lines.seek(self._offset)
-            for line in lines:
+        with self._path.open("rb") as file:
+            file.seek(self._offset)
+            for line in read_lines(file, self._path):
                 if not line.endswith(b"\n"):
                     return
                 self._offset += len(line)
@@ -118,13 +120,18 @@ class Writer:
         except Timeout:
             raise UserError(f"another process is playing {log.folder}") from None
         self._failure: WriteFailed | None = None
-        self._file = log.path.open("a+b", buffering=0)
-        self._mend_last_line()
+        with ExitStack() as undo:
+            undo.callback(self._lock.release)
+            self._file = undo.enter_context(log.path.open("a+b", buffering=0))
+            self._mend_last_line()
+            undo.pop_all()
 
     def append(self, event: Event) -> None:
         if self._failure:  # a line after a torn one would turn a crash into damage
             raise self._failure
         line = _encoded(event) + b"\n"
+        if len(line) > MAX_BYTES:  # no reader would get past it
+            raise RunError(f"a {event.type} event {OVER_LIMIT}, and was not recorded")
         try:
             while line:
                 line = line[self._file.write(line) :]
@@ -158,12 +165,18 @@ class Writer:
         return self._failure
 
     def _mend_last_line(self) -> None:
-        stored = self.log.path.read_bytes()
-        if last := stored[stored.rfind(b"\n") + 1 :]:
-            if _event_or_none(last):
-                self._file.write(b"\n")
-            else:
-                self._file.truncate(len(stored) - len(last))
+        size = self._file.seek(0, os.SEEK_END)
+        self._file.seek(max(0, size - 1))
+        if self._file.read() in (b"", b"\n"):
+            return
+        self._file.seek(max(0, size - MAX_BYTES - 1))
+        last = self._file.read().rpartition(b"\n")[2]
+        if len(last) > MAX_BYTES:
+            raise TooLarge(f"a line of {self.log.path} {OVER_LIMIT}")
+        if _event_or_none(last):
+            self._file.write(b"\n")
+        else:
+            self._file.truncate(size - len(last))
 
     def __enter__(self) -> Self:
         return self

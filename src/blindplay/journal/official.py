@@ -4,23 +4,16 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import Path
-
-from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from blindplay.core.actions import NAMES, RESET, Action
 from blindplay.games.disguise import Disguise
 from blindplay.games.engine import action_data
 from blindplay.journal.game_events import Acted, Started
 from blindplay.journal.log import Event
-from blindplay.journal.recordings import TOOLKIT_NAMES
+from blindplay.journal.recording_file import TOOLKIT_NAMES
 from blindplay.journal.run import Entry
 
 _STATE_NAMES = {"playing": "NOT_FINISHED", "dead": "GAME_OVER", "won": "WIN"}
-
-
-class _Seeded(BaseModel):
-    seed: int = Field(ge=0, validation_alias=AliasPath("data", "action_input", "reasoning", "seed"))
 
 
 def recording_lines(
@@ -54,16 +47,6 @@ def recording_lines(
         }
         timestamp = datetime.fromtimestamp(event.time, UTC).isoformat(timespec="microseconds")
         yield json.dumps({"timestamp": timestamp, "data": data}) + "\n"
-
-
-def recorded_seed(path: Path) -> int | None:
-    """The seed that `recording_lines` left in a practice game's recording, which has been read."""
-    with path.open(encoding="utf-8-sig") as lines:
-        opening = json.loads(next(line for line in lines if line.strip()))
-    try:
-        return _Seeded.model_validate(opening).seed
-    except ValidationError:
-        return None
 
 
 def _inverse(disguise: Disguise) -> Disguise:

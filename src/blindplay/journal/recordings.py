@@ -1,170 +1,161 @@
 """Official recordings, read as our own events."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from pathlib import Path
-from typing import Any
 
-from pydantic import AliasChoices, BaseModel, Field, ValidationError, field_validator
-
-from blindplay.core.actions import NAMES, Action, click
-from blindplay.core.errors import UserError, first_problem
+from blindplay.core.actions import RESET, Action
 from blindplay.core.steps import Observation, Response, advance, first_observation, own_frames
-from blindplay.games.engine import STATES, action_names
+from blindplay.games.engine import action_names, read_state
 from blindplay.journal.game_events import Acted, Ended, Noted, Started, response_fields
 from blindplay.journal.log import Event
+from blindplay.journal.recording_file import Data, Line, RecordingFile
 from blindplay.perception.timer import TimerBar
 
+UNKNOWN = "unknown"  # a step's action, where the recording does not say
 # The note that stands for an action after a death or a win, which the game ignores for free.
 IGNORED = "an action that the game ignored"
-TOOLKIT_NAMES = ("RESET", *(f"ACTION{number}" for number in range(1, len(NAMES))))
-_MAX_LINE = 64 * 2**20  # five times the longest animation that the engine allows
-
-
-class _Position(BaseModel):
-    x: int = 0
-    y: int = 0
-
-
-class _Input(BaseModel):
-    id: int = Field(ge=0, lt=len(NAMES))
-    data: _Position | None = None
-
-    @field_validator("id", mode="before")
-    @classmethod
-    def _number(cls, value: object) -> object:
-        name = str(value).strip().upper()
-        return TOOLKIT_NAMES.index(name) if name in TOOLKIT_NAMES else value
-
-    @property
-    def action(self) -> Action:
-        position = self.data or _Position()
-        name = NAMES[self.id]
-        return click(position.y, position.x) if name == "click" else Action(name)
-
-
-class _Data(BaseModel):
-    game_id: str = ""
-    state: str
-    levels_completed: int = Field(
-        ge=0, le=255, validation_alias=AliasChoices("levels_completed", "score")
-    )
-    win_levels: int = Field(
-        0, ge=0, le=255, validation_alias=AliasChoices("win_levels", "win_score")
-    )
-    action_input: _Input
-    full_reset: bool = False
-    available_actions: list[int] = []
-    frame: Any = None
-
-    def response(self) -> Response:
-        state = self.state.strip().upper()
-        if state not in STATES:
-            raise ValueError(f"state {self.state!r} is none of {', '.join(STATES)}")
-        grids = own_frames([grid for grid in self.frame or () if grid])
-        available = action_names(self.available_actions)
-        return Response(grids, STATES[state], self.levels_completed, self.win_levels, available)
-
-
-class _Line(BaseModel):
-    timestamp: datetime | None = None
-    data: _Data
+NO_OPENING = "the opening board was not recorded: the first action's board stands in for it"
+_NO_ACTIONS = "the recording does not say which actions were played"
 
 
 @dataclass
 class Recording:
+    path: Path
     game_id: str = ""
+    seed: int | None = None  # a practice game's, which our export puts in the first `reasoning`
     plays: list[list[Event]] = field(default_factory=list)  # a full reset starts a new one
 
 
 def read_recording(path: Path) -> Recording:
-    reader, note = _Reader(), ""
-    for number, text in _lines(path):
-        try:
-            stored = json.loads(text)
-            if not _is_summary(stored):
-                reader.add(_Line.model_validate(stored))
-        except json.JSONDecodeError as error:
-            if text.endswith("\n") or not reader.recording.plays:
-                raise UserError(f"{path}, line {number}, is not JSON: {error.msg}") from None
-            note = f"line {number} is cut short and was left out"
-        except (ValueError, TypeError, OverflowError, RecursionError) as error:
-            problem = first_problem(error) if isinstance(error, ValidationError) else error
-            raise UserError(f"{path}, line {number}, is not a recorded action: {problem}") from None
-    if not reader.recording.plays:
-        raise UserError(f"{path} is not a recording: it holds no action")
-    reader.end("end_of_recording", note)
+    file = RecordingFile(path)
+    reader = _Reader(path, _has_actions(file))
+    for line in file:
+        reader.add(line)
+    reader.end("end_of_recording", file.note)
     return reader.recording
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            for number, text in enumerate(iter(lambda: file.readline(_MAX_LINE), ""), start=1):
-                if len(text) == _MAX_LINE:
-                    raise UserError(f"{path}, line {number}, is over {_MAX_LINE >> 20} MB long")
-                if text.strip():
-                    yield number, text
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+def unknown_action(index: int) -> Action:
+    """A stand-in that equals no other step's action, so that no two are taken for a repeat."""
+    action = str.__new__(Action, f"{UNKNOWN} {index}")
+    action.name, action.row, action.col = UNKNOWN, None, None
+    return action
 
 
-def _is_summary(stored: object) -> bool:
-    data = stored.get("data") if isinstance(stored, dict) else None
-    return isinstance(data, dict) and "action_input" not in data and not data.get("frame")
+def _has_actions(lines: Iterable[Line]) -> bool:
+    """ARC-AGI-3-Agents records each answer without its action, which leaves id 0: a reset."""
+    only_an_opening = True
+    for number, line in enumerate(lines):
+        if line.data.action_input.action != RESET:
+            return True
+        only_an_opening = not number and not line.data.levels_completed
+    return only_an_opening
 
 
 class _Reader:
-    def __init__(self) -> None:
-        self.recording = Recording()
+    def __init__(self, path: Path, has_actions: bool) -> None:
+        self.recording = Recording(path)
+        self._has_actions = has_actions
         self._obs: Observation | None = None
         self._timer = TimerBar()
         self._time = 0.0
         self._flags_full_resets = False
 
-    def add(self, line: _Line) -> None:
+    def add(self, line: Line) -> None:
         data = line.data
-        action, response = data.action_input.action, data.response()
+        action = data.action_input.action if self._has_actions else self._inferred(data)
+        response = _response(data, action)
         self._time = line.timestamp.timestamp() if line.timestamp else self._time
         self.recording.game_id = self.recording.game_id or data.game_id
         if self._obs is None:
             self._flags_full_resets = data.full_reset
-            if action == "reset":
+            self.recording.seed = _seed(data.action_input.reasoning)
+            if action == RESET:
                 self._start(response)
-                return
-            obs = self._start(replace(response, state="playing"))  # the opening line is missing
-        elif action == "reset" and self._restarts(self._obs, data):
+            else:
+                self._step(self._start_unseen(response), action, response, seen=False)
+        elif action == RESET and self._restarts(self._obs, data):
             self.end("restarted")
             self._start(response)
-            return
+        elif action != RESET and _is_ignored(self._obs, data, response):
+            self._note(IGNORED)
         else:
-            obs = self._obs
-        blank = not len(response.frames) and response.state != "playing" and not response.levels
-        if action != "reset" and (obs.state != "playing" or (blank and data.frame is not None)):
-            self.recording.plays[-1].append(Noted(time=self._time, text=IGNORED))
-            return
-        completed = max(response.levels_completed, obs.levels_completed)
-        response = replace(response, levels_completed=completed)
-        step, self._obs = advance(obs, action, response)
-        fields = {"time": self._time, "action": action, "effect": self._timer.observe(step)}
-        self.recording.plays[-1].append(Acted.model_validate(response_fields(response) | fields))
+            self._step(self._obs, action, response)
 
     def end(self, reason: str, detail: str = "") -> None:
         reason = "win" if self._obs and self._obs.state == "won" else reason
         self.recording.plays[-1].append(Ended(time=self._time, reason=reason, detail=detail))
 
-    def _restarts(self, obs: Observation, data: _Data) -> bool:
+    def _inferred(self, data: Data) -> Action:
+        """A reset, where nothing else could have led to this answer. Any other costs the same."""
+        obs = self._obs
+        if data.full_reset:
+            return RESET
+        if obs is None:
+            return unknown_action(0)
+        goes_on = data.state in ("NOT_FINISHED", "NOT_PLAYED")
+        if goes_on and (obs.state != "playing" or data.levels_completed < obs.levels_completed):
+            return RESET
+        return unknown_action(obs.actions_used)
+
+    def _restarts(self, obs: Observation, data: Data) -> bool:
         if data.full_reset or obs.state == "won" or data.levels_completed < obs.levels_completed:
             return True
         # The toolkit's server never sets the flag, so on the first level only its rule can tell.
         return not self._flags_full_resets and obs.level == 1 and "reset" not in obs.actions
+
+    def _step(
+        self, obs: Observation, action: Action, response: Response, seen: bool = True
+    ) -> None:
+        completed = max(response.levels_completed, obs.levels_completed)
+        response = replace(response, levels_completed=completed)
+        step, self._obs = advance(obs, action, response)
+        effect = self._timer.observe(step)
+        fields = {
+            "time": self._time,
+            "action": UNKNOWN if action.name == UNKNOWN else action,
+            # Without both boards, "none" would be a claim.
+            "effect": effect if seen and len(response.frames) else "board",
+        }
+        self.recording.plays[-1].append(Acted.model_validate(response_fields(response) | fields))
 
     def _start(self, response: Response) -> Observation:
         if not len(response.frames):  # recorded without frame data
             response = replace(response, frames=own_frames([[[0] * 64] * 64]))
         opening = Started.model_validate(response_fields(response) | {"time": self._time})
         self.recording.plays.append([opening])
+        if not self._has_actions:
+            self._note(_NO_ACTIONS)
         self._obs = first_observation(response)
         return self._obs
+
+    def _start_unseen(self, first: Response) -> Observation:
+        """Open a play whose first line is already an action, which may have won a level."""
+        completed = 0 if first.levels_completed == 1 else first.levels_completed
+        obs = self._start(
+            replace(first, frames=first.frames[:1], state="playing", levels_completed=completed)
+        )
+        self._note(NO_OPENING)
+        return obs
+
+    def _note(self, text: str) -> None:
+        self.recording.plays[-1].append(Noted(time=self._time, text=text))
+
+
+def _response(data: Data, action: Action) -> Response:
+    done, levels = data.levels_completed, data.win_levels
+    state = read_state(data.state, done, levels, after_reset=action == RESET)
+    frames = own_frames([]) if data.frame is None else data.frame
+    return Response(frames, state, done, levels, action_names(data.available_actions))
+
+
+def _is_ignored(obs: Observation, data: Data, response: Response) -> bool:
+    """Once a game is over, it answers with that state, no frames and no levels."""
+    blank = data.frame is not None and not len(data.frame) and not response.levels
+    return response.state != "playing" and (obs.state != "playing" or blank)
+
+
+def _seed(reasoning: object) -> int | None:
+    seed = reasoning.get("seed") if isinstance(reasoning, dict) else None
+    return seed if isinstance(seed, int) and seed >= 0 else None

@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, ValidationError
 
 from blindplay.core.errors import UserError, first_problem
+from blindplay.games.folder import Version
 from blindplay.journal.log import GameLog
 
 FORMAT = 1
@@ -65,6 +66,7 @@ class RunInfo(BaseModel, frozen=True):
     sandbox: str | None = None  # the back end at the start; None if the agent runs no code
     settings: dict[str, Any]
     games: tuple[Entry, ...]
+    versions: dict[str, Version] = {}  # by id, of the games that came from a folder
     arm: ArmInfo | None = None
     resumes: tuple[Resume, ...] = ()
 
@@ -140,10 +142,11 @@ class Run:
     def log(self, entry: Entry) -> GameLog:
         return GameLog(self.path / "games" / entry.key)
 
-    def with_game(self, entry: Entry) -> Self:
+    def with_game(self, entry: Entry, versions: dict[str, Version]) -> Self:
         """The run with one more game, for a player who chooses games as it goes."""
         info = self.open(self.path).info
-        return replace(self, info=info.model_copy(update={"games": (*info.games, entry)}))._saved()
+        more = {"games": (*info.games, entry), "versions": versions | info.versions}
+        return replace(self, info=info.model_copy(update=more))._saved()
 
     def resumed(self, sandbox: str | None, changes: Mapping[str, Any]) -> Self:
         """The run with one more resume on record, and these settings changed. Claim it first."""

@@ -44,7 +44,7 @@ def has_more_to_play(run: Run, game: Summary, budget: Budget) -> bool:
 def run_sources(run: Run, games_dir: Path | None) -> dict[str, GameSource]:
     """The run's games by id. Raises `UserError` if one is no longer to be found."""
     names = list(dict.fromkeys(entry.game_id for entry in run.info.games))
-    return {game.game_id: game for game in find_games(names, games_dir)}
+    return {game.game_id: game for game in find_games(names, games_dir, run.info.versions)}
 
 
 def open_engine(source: GameSource, entry: Entry, disguise: int | None) -> Engine:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from blindplay.core.errors import RunError, UserError
 from blindplay.core.stop_reasons import PAUSES, RUN_BUDGETS
-from blindplay.games.catalogue import find_games
+from blindplay.games.catalogue import find_games, versions_of
 from blindplay.journal.log import Tail
 from blindplay.journal.run import Entry, Run, RunInfo, plan_entries
 from blindplay.journal.summary import Summary, summarise_run
@@ -102,15 +102,14 @@ def _plan(arm: Arm, warn: Warn) -> tuple[RunInfo, _Ready]:
     settings = arm.settings
     check_agent(settings)
     card = Scorecard(settings, warn) if settings.remote else None
-    if card:
-        games = card.find_games()
-    else:
-        games = [game.game_id for game in find_games(settings.games, settings.games_dir)]
+    local = [] if card else find_games(settings.games, settings.games_dir)
+    games = card.find_games() if card else [game.game_id for game in local]
     ready = _get_ready(settings, card)
     info = RunInfo(
         sandbox=ready.sandbox,
         settings=settings.model_dump(mode="json") | {"agent": settings.agent_name},
         games=plan_entries(games, settings.seed, settings.passes),
+        versions=versions_of(local),
         arm=arm.info,
     )
     return info, ready

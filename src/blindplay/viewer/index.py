@@ -9,6 +9,7 @@ from typing import BinaryIO, NamedTuple
 from pydantic import ValidationError
 
 from blindplay.core.errors import first_problem
+from blindplay.core.files import MAX_BYTES, TooLarge, read_lines
 from blindplay.core.redaction import without_addresses
 from blindplay.journal.game_events import Acted
 from blindplay.journal.log import Event, parse_event
@@ -87,6 +88,8 @@ class Index:
                 self._take_in(file)
         except OSError as error:
             self.unreadable = error.strerror
+        except TooLarge as error:
+            self.unreadable = str(error)
 
     def read(self, offsets: Iterable[int | None]) -> Iterator[Event | None]:
         """The event at each offset, or None where there is none."""
@@ -96,7 +99,7 @@ class Index:
                 if offset is not None:
                     file.seek(offset)
                     with suppress(ValidationError):  # the journal was changed behind us
-                        event = self._parse(file.readline())
+                        event = self._parse(file.readline(MAX_BYTES))
                 yield event
 
     def events(self) -> Iterator[Event]:
@@ -107,7 +110,7 @@ class Index:
 
     def _take_in(self, file: BinaryIO) -> None:
         file.seek(self.size)
-        for line in file:
+        for line in read_lines(file, "it"):
             whole = line.endswith(b"\n")
             try:
                 self._add(self._parse(line))

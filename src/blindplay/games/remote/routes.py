@@ -3,20 +3,18 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import partial
 from urllib.parse import quote
 
 from pydantic import BaseModel, Field, TypeAdapter
 
 from blindplay.core.actions import NAMES, Action
 from blindplay.core.steps import Response, State, own_frames
-from blindplay.games.engine import STATES, action_data, action_names
+from blindplay.games.engine import StateName, action_data, action_names, read_state
 from blindplay.games.remote.connection import Connection, Denied
 from blindplay.games.remote.pace import Check, carry_on
 
 CLOSE_SECONDS = 20.0  # closing comes just before the deadline
-
-type _StateName = Literal["NOT_PLAYED", "NOT_FINISHED", "GAME_OVER", "WIN"]
 
 
 class Ended(Exception):
@@ -35,7 +33,7 @@ class _Echo(BaseModel):
 class _Frame(BaseModel):
     guid: str
     frame: list[list[list[int]]]
-    state: _StateName
+    state: StateName
     levels_completed: int = Field(ge=0, le=255)
     win_levels: int = Field(ge=0, le=255)
     available_actions: list[int] = []
@@ -48,12 +46,13 @@ class Play(BaseModel, frozen=True):
     actions: int = 0
     levels_completed: int = 0
     level_actions: tuple[int, ...] | None = None
-    state: _StateName | None = None
+    state: StateName | None = None
 
 
 class ScoredGame(BaseModel, frozen=True):
     id: str
     score: float = 0
+    level_count: int = 0
     runs: tuple[Play, ...] = ()
 
 
@@ -105,18 +104,23 @@ def await_server(api: Connection, check: Check) -> None:
 
 
 def tally(scores: Scores, guid: str) -> Tally | None:
-    plays = [play for game in scores.environments for play in game.runs if play.guid == guid]
+    plays = [
+        (game, play) for game in scores.environments for play in game.runs if play.guid == guid
+    ]
     if not plays:
         return None
     # A reset that restarts the game is not counted, but starts another play under the same guid.
-    actions = sum(play.actions for play in plays) + len(plays) - 1
-    return Tally(actions, plays[-1].levels_completed, STATES[plays[-1].state or "NOT_FINISHED"])
+    actions = sum(play.actions for _, play in plays) + len(plays) - 1
+    game, last = plays[-1]
+    name, done = last.state or "NOT_FINISHED", last.levels_completed
+    state = read_state(name, done, game.level_count, after_reset=not last.actions)
+    return Tally(actions, done, state)
 
 
 def join(api: Connection, card_id: str, game_id: str) -> tuple[str, Response]:
     """One attempt to open a game: its guid, and its first board."""
     body = {"card_id": card_id, "game_id": game_id}
-    answer, response = api.attempt("cmd/RESET", body, _parse_frame)
+    answer, response = api.attempt("cmd/RESET", body, partial(_parse_frame, after_reset=True))
     return answer.guid, response
 
 
@@ -124,11 +128,12 @@ def command(api: Connection, card_id: str, game_id: str, guid: str, action: Acti
     """One attempt to play an action."""
     number = NAMES.index(action.name)
     body = {"game_id": game_id, "guid": guid, **action_data(action)}
+    parse = partial(_parse_frame, after_reset=not number)
     try:
         if number:
-            answer, response = api.attempt(f"cmd/ACTION{number}", body, _parse_frame)
+            answer, response = api.attempt(f"cmd/ACTION{number}", body, parse)
         else:
-            answer, response = api.attempt("cmd/RESET", body | {"card_id": card_id}, _parse_frame)
+            answer, response = api.attempt("cmd/RESET", body | {"card_id": card_id}, parse)
     except Denied as denial:
         if "GAME_NOT_STARTED" in str(denial):
             raise Ended(str(denial)) from None
@@ -139,7 +144,7 @@ def command(api: Connection, card_id: str, game_id: str, guid: str, action: Acti
     return response
 
 
-def _parse_frame(content: bytes) -> tuple[_Frame, Response]:
+def _parse_frame(content: bytes, *, after_reset: bool) -> tuple[_Frame, Response]:
     answer = _Frame.model_validate_json(content)
     if not answer.frame:
         raise Ended("the server sent no board")
@@ -148,5 +153,6 @@ def _parse_frame(content: bytes) -> tuple[_Frame, Response]:
     except OverflowError as error:
         raise ValueError(error) from None
     available = action_names(answer.available_actions)
-    state = STATES[answer.state]
-    return answer, Response(frames, state, answer.levels_completed, answer.win_levels, available)
+    done, levels = answer.levels_completed, answer.win_levels
+    state = read_state(answer.state, done, levels, after_reset=after_reset)
+    return answer, Response(frames, state, done, levels, available)

@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import BaseModel, ValidationError
 
 from blindplay.core.errors import UserError, first_problem
+from blindplay.core.files import read_whole
 from blindplay.games.remote.routes import Scores
 
 _FILE = "scorecard.json"
@@ -23,7 +24,7 @@ class CardRecord(BaseModel):
     def load(cls, run: Path) -> Self | None:
         """None if the run has opened no scorecard."""
         try:
-            return cls.model_validate_json((run / _FILE).read_bytes())
+            return cls.model_validate_json(read_whole(run / _FILE))
         except FileNotFoundError:
             return None
         except ValidationError as error:

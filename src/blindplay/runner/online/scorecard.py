@@ -55,7 +55,7 @@ class Scorecard:
         if settings.competition and settings.passes > 1:
             raise UserError("competition mode opens each game only once: drop --passes")
         local = folder.scan(settings.games_dir) if settings.games_dir else ()
-        self._baselines = {game.game_id: game.baselines for game in local}
+        self._baselines = {game.game_id: game.baselines for game in reversed(local)}  # latest wins
         self._settings = settings
         self._warn = warn
         self._api = connect(settings)
