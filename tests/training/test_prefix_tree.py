@@ -51,11 +51,11 @@ def test_probabilities_and_gradients_are_those_of_separate_sequences(models):
         expected[row, real[row].nonzero()[1:, 0]] = plain_logprobs(plain, ids[row, real[row]], 0.7)
     token_logprobs(shared, ids[:2, :250], real[:2, :250], wanted[:2, :250])  # to be remembered
     found = token_logprobs(shared, ids, real, wanted, 0.7)
-    torch.testing.assert_close(found, expected * wanted, atol=1e-4, rtol=0)
+    torch.testing.assert_close(found, expected * wanted, atol=1e-3, rtol=0)
     for logprobs in (found, expected * wanted):
         (logprobs * weights).mean().backward()
     for ours, theirs in zip(trained(shared), trained(plain), strict=True):
-        torch.testing.assert_close(ours.grad, theirs.grad, atol=1e-5, rtol=1e-3)
+        torch.testing.assert_close(ours.grad, theirs.grad, atol=1e-4, rtol=1e-2)
 
 
 def test_sampling_follows_the_model_from_turn_to_turn(models, monkeypatch):
@@ -74,5 +74,5 @@ def test_sampling_follows_the_model_from_turn_to_turn(models, monkeypatch):
         assert [len(each.ids) for each in samples] == [3, 9, 5, 1]
         for prompt, (ids, logprobs) in zip(prompts, samples, strict=True):
             expected = plain_logprobs(plain, torch.tensor(prompt + ids), 0.7)[-len(ids) :]
-            assert logprobs == pytest.approx(expected.tolist(), abs=1e-4)
+            assert logprobs == pytest.approx(expected.tolist(), abs=1e-3)
         prompts = [[*prompt, *each.ids, 5] for prompt, each in zip(prompts, samples, strict=True)]

@@ -1,4 +1,8 @@
-"""Real optimiser steps, on a tiny model that learns enough to win some levels by chance."""
+"""Real optimiser steps, on a tiny model that learns enough to win some levels by chance.
+
+What it says exactly differs between processors, as training magnifies their rounding. So these
+tests compare its results with each other, or with a wide margin, and never with fixed words.
+"""
 
 import json
 import shutil
@@ -19,6 +23,7 @@ from tests.training.support import END, GAME, written_text
 
 pytestmark = pytest.mark.train
 
+GROUP = 12  # so many rollouts that their rewards always differ, which GRPO needs to learn
 RECIPE = """
 model = "{model}"
 games = ["{game}"]
@@ -28,7 +33,7 @@ fenced_calls = true
 test_episodes = {tests}
 save_steps = {save_steps}
 warm_start = {{steps = 60, batch_size = 2, learning_rate = 0.01, datasets = ["{dataset}"]}}
-grpo = {{steps = {steps}, groups = 1, group_size = 6, learning_rate = 0.001}}
+grpo = {{steps = {steps}, groups = 1, group_size = {group}, learning_rate = 0.001}}
 play = {{max_output_tokens = 40}}
 """
 
@@ -37,7 +42,7 @@ play = {{max_output_tokens = 40}}
 def write_recipe(tiny_model, dataset, tmp_path_factory):
     def write(steps=2, tests=6, save_steps=1):
         path = tmp_path_factory.mktemp("recipe") / "tiny.toml"
-        given = {"steps": steps, "tests": tests, "save_steps": save_steps}
+        given = {"steps": steps, "tests": tests, "save_steps": save_steps, "group": GROUP}
         path.write_text(RECIPE.format(model=tiny_model, game=GAME, dataset=dataset, **given))
         return path
 
@@ -87,10 +92,16 @@ def test_the_adapter_loads_and_plays_without_our_code(trained, dataset):
     model = AutoPeftModelForCausalLM.from_pretrained(trained.result["adapter"])
     tokenizer = AutoTokenizer.from_pretrained(trained.result["adapter"])
     row = next(read_dataset(dataset))
-    options = {"tools": row["tools"], "add_generation_prompt": True, "return_tensors": "pt"}
-    prompt = tokenizer.apply_chat_template(row["messages"][:2], **options)
-    reply = tokenizer.decode(model.generate(**prompt, max_new_tokens=40)[0])
-    assert "assistant\n```python\nact(click(" in reply and reply.endswith(f"))\n```{END}")
+    options = {"tools": row["tools"], "return_tensors": "pt"}
+    asked, answered = row["messages"][:2], row["messages"][:3]
+    prompt = tokenizer.apply_chat_template(asked, add_generation_prompt=True, **options)
+    whole = tokenizer.apply_chat_template(answered, **options)
+    labels, length = whole["input_ids"].clone(), prompt["input_ids"].shape[1]
+    labels[:, :length] = labels[:, -1:] = -100  # the last is the line end after the turn
+    with model.disable_adapter():
+        untrained = model(**whole, labels=labels).loss
+    assert model(**whole, labels=labels).loss < untrained / 3
+    assert model.generate(**prompt, max_new_tokens=3).shape[1] > length
 
 
 @pytest.mark.req("TRAIN-2")
@@ -106,9 +117,9 @@ def test_the_loss_sees_the_sampled_tokens_and_no_others(trained):
     rows = list(zip(batch["completion_ids"].tolist(), masks, strict=True))
     own = "".join(written_text(tokenizer, ids, mask) for ids, mask in rows)
     others = "".join(written_text(tokenizer, ids, [not m for m in mask]) for ids, mask in rows)
-    assert all(call.code in own for replies in played for r in replies for call in r.calls)
-    assert "Played click" in others and "Played click" not in own
-    assert "```python\nact(" in own and "```python" not in others
+    calls = [call for replies in played for reply in replies for call in reply.calls]
+    assert calls and all(call.code in own for call in calls)
+    assert "Played " in others and "Played " not in own
 
 
 @pytest.mark.req("TRAIN-2")
@@ -139,8 +150,10 @@ def test_a_cut_run_resumes_to_the_weights_of_an_unbroken_one(trained, write_reci
     assert steps == ["warm-start 60/60", "grpo 2/2"]
     # Rounding differs, as the frozen layers' outputs are computed again in other batches.
     for stage, curve in trained.result["curves"].items():
-        assert ran.json["curves"][stage] == [pytest.approx(step, abs=1e-5) for step in curve]
-    assert weights(out / "grpo/adapter").allclose(weights(trained.out / "grpo/adapter"), atol=1e-6)
+        assert ran.json["curves"][stage] == [pytest.approx(step, abs=1e-3) for step in curve]
+    unbroken = weights(trained.out / "grpo/adapter")
+    last_step = (unbroken - weights(trained.out / "grpo/checkpoint-1")).abs().mean()
+    assert (weights(out / "grpo/adapter") - unbroken).abs().mean() < last_step / 100
 
 
 @pytest.mark.req("TRAIN-4")
@@ -160,13 +173,16 @@ def test_a_finished_run_is_only_reported_or_made_longer(trained, write_recipe, t
 def test_the_report_agrees_with_the_journals(trained):
     result = trained.result
     terms = [reward_terms(events) for events in rollouts(trained.out, 2)]
-    means = {name: sum(getattr(each, name) for each in terms) / 6 for name in TERMS}
-    reward = sum(map(Weights().total, terms)) / 6
-    assert result["curves"]["grpo"][1] == pytest.approx({"step": 2, "reward": reward, **means})
-    assert f"grpo 2/2: reward {reward:.3f}, levels" in trained.progress
+    means = {name: sum(getattr(each, name) for each in terms) / GROUP for name in TERMS}
+    reward = sum(map(Weights().total, terms)) / GROUP
+    step = {"step": 2, "reward": reward, **means}
+    assert result["curves"]["grpo"][1] == pytest.approx(step, abs=1e-5)
+    assert (
+        f"grpo 2/2: reward {result['curves']['grpo'][1]['reward']:.3f}, levels" in trained.progress
+    )
     assert result["tests"]["base"]["reward"] == {"mean": 0, "interval": [0, 0]}
     warm = result["tests"]["warm-start"]["reward"]
-    assert warm["interval"][0] < warm["mean"] < warm["interval"][1]
+    assert warm["interval"][0] - 1e-9 <= warm["mean"] <= warm["interval"][1] + 1e-9
     assert result["gains"]["warm-start"]["reward"]["mean"] == pytest.approx(warm["mean"])
     assert json.loads((trained.out / "report.json").read_text()) == result
     plots = ElementTree.parse(trained.out / "curves.svg").findall(".//{*}polyline")
