@@ -74,7 +74,7 @@ def test_an_idle_session_ends_and_is_picked_up(out):
     )
     wait_until(lambda: stop_reason(out) == "idle")
     again = blindplay("run", out, stdin="twice('down'); print(len(history), open('f').read())")
-    assert again.out.startswith("4 kept") and "restarted" in again.out
+    assert again.out.startswith("4 kept") and "lost" not in again.out
     wait_until(lambda: stop_reason(out) == "idle" and not (out / SOCKET).exists())
     assert blindplay("close", out, "--json").json["games"][0]["stop_reason"] == "closed"
 

@@ -1,7 +1,8 @@
 """A scripted model for long runs, whose every call follows from its conversation alone.
 
 It numbers its calls and rolls its actions from that number, so one reply or call that is lost or
-repeated changes all the play after it.
+repeated changes all the play after it. The rolls wait some turns in a variable, so losing that, or
+restoring an old one, does too.
 """
 
 import json
@@ -11,8 +12,16 @@ import re
 from tests.support.model_server import call, say
 
 _DEFINE = """
+import collections, random
+class Plan:
+    def __init__(self):
+        self.dice, self.ahead = random.Random(0), collections.deque([0] * 5)
+    def shift(self, roll):
+        self.ahead.append(roll + self.dice.randrange(10**6))
+        return self.ahead.popleft()
+plan = Plan()
 def wander(*rolls):
-    for roll in rolls:
+    for roll in map(plan.shift, rolls):
         name = obs.actions[roll % max(len(obs.actions) - 1, 1)] if obs.actions else None
         if name:
             act(click(roll // 64 % 64, roll % 64) if name == "click" else name)

@@ -4,6 +4,7 @@ import pytest
 from benchmarks import alerts as benchmark
 from benchmarks.recorded import recorded_runs
 from blindplay.workspace.alerts import Alert, StuckDetector, detector
+from blindplay.workspace.alerts.claims import claim_of_impossibility
 from tests.support.drawn import DrawnGame, board
 from tests.support.sessions import open_session
 
@@ -35,7 +36,7 @@ class Watched(DrawnGame):
             self.play(("right", "left")[n % 2], scene(1 - n % 2))
 
     def turn(self, acted=False, text=""):
-        return self.detector.observe_turn(acted, text, self.obs)
+        return self.detector.observe_turn(acted, claim_of_impossibility(text), self.obs)
 
     @property
     def first(self):

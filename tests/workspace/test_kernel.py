@@ -24,7 +24,7 @@ from tests.support.kernels import (
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="some caps need Linux")
 
-KEPT, LOST = "variables are kept", "variables are lost"
+KEPT, LOST = "variables are kept", "as they were before this call"
 
 
 @pytest.fixture(scope="module", params=BACK_ENDS)
@@ -197,11 +197,11 @@ def test_an_endless_call_is_interrupted(kernel, hurried, code):
 
 @pytest.mark.req("BOX-9", "BOX-13")
 def test_a_call_that_will_not_stop_is_killed(kernel, hurried):
-    execution = hurried("sum(range(10**15))", grace=0.1)
+    execution = hurried("kept = 2; sum(range(10**15))", grace=0.1)
     assert execution.restarted
     assert "time limit" in execution.output
     assert LOST in execution.output
-    assert "NameError" in kernel.run("kept").output
+    assert printed(kernel, "kept") == "1"
 
 
 @pytest.mark.slow
@@ -336,13 +336,13 @@ def test_a_mishap_costs_one_call(kernel, code, explanation, fate):
     setup = "import os; open('notes', 'w').write('mine'); act(obs.actions[0]); kept = 1\n"
     line = "line = ask.__self__._call.__self__._channel._descriptor\n"
     steps = printed(kernel, ASK + setup + line + "len(history)")
-    execution = kernel.run(f"print('before')\n{code}")
+    execution = kernel.run(f"print('before'); kept = 2\n{code}")
     assert execution.output.startswith("before\n")
     assert explanation in execution.output
     assert fate in execution.output
     assert (execution.ok, execution.restarted) == (False, fate == LOST)
-    after = printed(kernel, "print(len(history), open('notes').read(), 'kept' in globals())")
-    assert after == f"{steps} mine {fate != LOST}"
+    after = printed(kernel, "print(len(history), open('notes').read(), kept)")
+    assert after == f"{steps} mine {1 if fate == LOST else 2}"
 
 
 @pytest.mark.req("BOX-14")

@@ -265,7 +265,7 @@ def test_a_turn_that_finds_something_new_is_not_called_stuck(tmp_path, last, ale
 def test_a_cut_call_is_finished_without_repeating_an_action(session, tmp_path, rerun, played):
     with Workspace(session, WorkspaceSettings()) as workspace:
         workspace.run(
-            "import math\nlost = 1\ndef plan(): return ['left', 'left', 'right']\ngoal('g')"
+            "import math\nkept = 1\ndef plan(): return ['left', 'left', 'right']\ngoal('g')"
         )
         workspace.run("act(plan())")
     session.journal.close()
@@ -273,10 +273,10 @@ def test_a_cut_call_is_finished_without_repeating_an_action(session, tmp_path, r
     path.write_text("".join(path.read_text().splitlines(keepends=True)[:-2]))
     resumed = corridor_session(tmp_path)
     with Workspace(resumed, WorkspaceSettings()) as workspace:
-        assert "other variables" in workspace.run(rerun).text
+        assert "restarted" not in workspace.run(rerun).text
         assert (
-            printed(workspace, "print(math.e > 2, 'lost' in dir(), goal)")
-            == "True False Goal 1, open: g"
+            printed(workspace, "print(math.e > 2, 'kept' in dir(), goal)")
+            == "True True Goal 1, open: g"
         )
     assert actions(resumed) == played
     assert resumed.spent.actions == 3

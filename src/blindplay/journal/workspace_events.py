@@ -1,8 +1,12 @@
 """Events of the workspace. They are the same for the built-in loop and for external players."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from blindplay.journal.game_events import BaseEvent
+
+type _Digest = Annotated[str, Field(pattern="^[0-9a-f]{16}$")]
 
 
 class Called(BaseEvent, frozen=True):
@@ -10,6 +14,8 @@ class Called(BaseEvent, frozen=True):
 
     type: Literal["call"] = "call"
     code: str
+    same_turn: bool = False  # a later call of one reply
+    claim: str | None = None  # words beside it that call the level impossible
 
 
 class Returned(BaseEvent, frozen=True):
@@ -20,6 +26,24 @@ class Returned(BaseEvent, frozen=True):
     report: str  # what the harness added, alerts included
     pictures: tuple[str, ...] = ()  # file names in the game's pictures folder
     ok: bool = True  # the code ran to its end
+    scanned: tuple[int, ...] = ()  # the steps that `stop_on="new"` examined
+    # Names in the game's snapshots folder: the session after the call, and, if the call began a
+    # level, the list of the player's files.
+    snapshot: tuple[_Digest, ...] | None = None
+    files: _Digest | None = None
+
+
+class Idled(BaseEvent, frozen=True):
+    """A reply with no call."""
+
+    type: Literal["idle"] = "idle"
+    claim: str | None = None
+
+
+class Looked(BaseEvent, frozen=True):
+    """The player was shown the whole board again, as after a compaction."""
+
+    type: Literal["look"] = "look"
 
 
 class Rewound(BaseEvent, frozen=True):
@@ -54,4 +78,6 @@ class Alerted(BaseEvent, frozen=True):
     text: str
 
 
-type WorkspaceEvent = Called | Returned | Rewound | Mispredicted | GoalChanged | Alerted
+type WorkspaceEvent = (
+    Called | Returned | Idled | Looked | Rewound | Mispredicted | GoalChanged | Alerted
+)

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
 from PIL import Image
@@ -43,7 +43,6 @@ class Host:
         self._session = session
         self._settings = settings
         self._read_only = read_only
-        self.may_act = not read_only
         self._batch: Batch | None = None
         self._unjudged = False  # the last step has not been called mispredicted
         self.reporter = Reporter(session.timer, settings.symbols, settings.pictures)
@@ -68,6 +67,24 @@ class Host:
         self.reporter.observe(step)
         if alert := self.detector.observe(step, self._session.obs):
             self.turn.alerts.append(alert)
+
+    def begin_turn(self) -> Turn:
+        self.reporter.scanned.clear()
+        self.turn = Turn()
+        return self.turn
+
+    def end_turn(self, claim: str | None, same_turn: bool = False) -> Alert | None:
+        """The turn's one alert, if it has any. Its report must have been made."""
+        steps, alerts = self.turn.steps, self.turn.alerts
+        if any(step.outcome == "level" for step in steps):
+            alerts.clear()  # the player found its own way out
+        elif self.reporter.told_news:
+            alerts = [alert for alert in alerts if alert.kind not in ("stale", "cycle")]
+        obs = self._session.obs
+        if not same_turn and (alert := self.detector.observe_turn(bool(steps), claim, obs)):
+            alerts.append(alert)
+        # The latest evidence, as firmly as the firmest alert of the turn.
+        return replace(alerts[-1], stage=max(each.stage for each in alerts)) if alerts else None
 
     def board_picture(self) -> list[bytes]:
         return [png(picture(self._session.obs.grid))] if self._settings.pictures else []
@@ -101,7 +118,7 @@ class Host:
         stop_on: list[StopOn] | None = None,
     ) -> tuple[wire.Update, str | None]:
         """Begin a plan or, given none, go on with the last."""
-        if not self.may_act:
+        if self._read_only:
             raise Refused("you are here to advise, and cannot act")
         if plan is not None:
             self._batch = Batch(self._session, self.reporter, plan, stop_on or ())

@@ -40,6 +40,7 @@ class Reporter:
         self.told_news = False  # the last turn's report had something new to this level
         self._tried: set[object] = set()  # the actions, and for clicks each level's colours
         self._last_first_try = -1  # a step's index
+        self.scanned: list[int] = []  # the steps that `novel` has learned from, until cleared
 
     def opening(self, obs: Observation) -> str:
         self._enter(obs.level, obs.grid)
@@ -81,6 +82,7 @@ class Reporter:
         """What the step brought that this level had not shown before."""
         if step.effect != "board" or step.outcome:
             return None
+        self.scanned.append(step.index)
         return self._news(step.after, self._diff(step.before, step.after))
 
     def turn(self, steps: Sequence[Step], obs: Observation, stopped: Sequence[str]) -> str:

@@ -3,21 +3,26 @@
 import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from blindplay.core.errors import Stop
-from blindplay.journal.workspace_events import Alerted, Called, Returned
+from blindplay.core.steps import Step
+from blindplay.journal.log import Event
+from blindplay.journal.workspace_events import Alerted, Called, Idled, Looked, Returned
 from blindplay.perception.pictures import png
 from blindplay.session.session import Session
 from blindplay.workspace import brief, recovery
-from blindplay.workspace.host import Host, Turn
+from blindplay.workspace.alerts.claims import claim_of_impossibility
+from blindplay.workspace.host import Host
 from blindplay.workspace.kernel import Kernel
 from blindplay.workspace.settings import WorkspaceSettings
+from blindplay.workspace.snapshots import SnapshotStore
 
 _MAX_STOPS = 3
 _MAX_NOTICES = 5
+_FILES_LOST = "Your files could not be restored."
 
 
 @dataclass(frozen=True)
@@ -59,20 +64,30 @@ class Workspace:
         self._kernel = Kernel(files, settings, self._host.answer, hidden)
         self._cleanup.callback(self._kernel.close)
         self._past = recovery.Past()
+        self._level = session.obs.level  # at the end of the last call
+        self._losses: list[str] = []  # to be told
         if session.resumed or read_only:
             self._recover()
+        self._snapshots = SnapshotStore(session.journal.log, self._past.results)
+        if results := self._past.results:
+            self._kernel.sources = self._past.sources
+            self._kernel.snapshot = self._snapshots.load(results[-1].snapshot)
+            if recovery.files_lost_mark(session.journal.log, len(results)).exists():
+                self._losses.append(_FILES_LOST)
 
     def opening(self) -> Result:
         """The first report."""
-        result = self.look()
+        if self._past.cut:  # or the result would pass for that call's
+            return self.look()
+        result = self._board()
         self._record(Returned(output="", report=result.text, pictures=result.pictures))
         return result
 
     def look(self) -> Result:
         """The board as it stands."""
-        self._catch_up()
-        obs, reporter = self._session.obs, self._host.reporter
-        return Result(reporter.opening(obs), self._save(self._host.board_picture()))
+        result = self._board()
+        self._record(Looked())
+        return result
 
     def run(self, code: str, said: str = "", *, same_turn: bool = False) -> Result:
         """Run the player's code. `said` is what the player wrote beside it.
@@ -83,42 +98,59 @@ class Workspace:
         resuming, so the rest of its plan is not lost.
         """
         session, host = self._session, self._host
-        lines = self._restore_definitions()
-        if code != self._past.cut_call:
+        if not self._past.cut or code != self._past.cut.called.code:
             self._catch_up()
-        self._past.cut_call = None
-        turn = host.turn = Turn()
-        self._record(Called(code=code))
-        execution = self._kernel.run(code, halted=lambda: session.halted)
-        self._catch_up()  # a cut call, run again, may not get as far as it did
-        if turn.steps or turn.stops:
-            lines.append(host.reporter.turn(turn.steps, session.obs, turn.stops[-_MAX_STOPS:]))
-            if picture := host.reporter.picture(turn.steps, session.obs):
-                turn.pictures.append(png(picture))
-        lines += [*turn.notices[-_MAX_NOTICES:], *self._session_notices()]
-        lines += self._alert(turn, said, same_turn)
+        self._past.cut = None
+        lines = self._wake()
+        turn = host.begin_turn()
+        called = Called(code=code, same_turn=same_turn, claim=claim_of_impossibility(said))
+        self._record(called)
+        pictures: list[str] = []
+
+        def report() -> None:
+            self._catch_up()  # a cut call, run again, may not get as far as it did
+            if turn.steps or turn.stops:
+                lines.append(host.reporter.turn(turn.steps, session.obs, turn.stops[-_MAX_STOPS:]))
+                if picture := host.reporter.picture(turn.steps, session.obs):
+                    turn.pictures.append(png(picture))
+            pictures.extend(self._save(turn.pictures))
+
+        execution = self._kernel.run(code, lambda: session.halted, meanwhile=report)
+        lines += turn.notices[-_MAX_NOTICES:]
+        ending = self._end_turn(called.claim, same_turn)
+        lines += filter(None, [ending.text])
         if reason := session.stop_reason:
             if session.paused:
                 raise Stop(reason)
             lines.append(f"Play is over ({reason}).")
-        report, pictures = "\n".join(lines), self._save(turn.pictures)
-        output = execution.output.rstrip()
-        returned = Returned(output=output, report=report, pictures=pictures, ok=execution.ok)
-        self._record(returned)
-        return Result.of(returned, _last_resort(turn))
+        returned = Returned(
+            output=execution.output.rstrip(),
+            report="\n".join(lines),
+            pictures=tuple(pictures),
+            ok=execution.ok,
+            scanned=tuple(host.reporter.scanned),
+            snapshot=None if self._read_only else self._snapshots.save(self._kernel.snapshot),
+            files=self._files_if_level_began(),
+        )
+        if not self._read_only:
+            session.record(returned)
+            self._snapshots.recorded(returned)
+        return Result.of(returned, ending.wants_second_opinion)
 
     def idle(self, said: str) -> Result:
         """Note a turn with no call. The text is empty unless that raises an alert."""
-        turn = Turn()
-        lines = [*self._session_notices(), *self._alert(turn, said)]
-        return Result("\n".join(lines), (), _last_resort(turn))
+        self._catch_up()
+        self._host.begin_turn()
+        idled = Idled(claim=claim_of_impossibility(said))
+        self._record(idled)
+        return self._end_turn(idled.claim)
 
     def memory(self) -> str:
         """What must outlive a compaction: the ledger, and what the player has built."""
-        restarted = self._restore_definitions()
-        inventory = self._kernel.run("_inventory()").output.strip()
+        self._catch_up()
+        losses, inventory = self._wake(), self._kernel.inventory()
         history = f"`history` holds all {len(self._session.history)} steps."
-        return "\n".join(filter(None, (str(self._host.ledger), *restarted, inventory, history)))
+        return "\n".join(filter(None, (str(self._host.ledger), *losses, inventory, history)))
 
     def close(self) -> None:
         self._cleanup.close()
@@ -135,55 +167,76 @@ class Workspace:
         If that call is run again, it retraces its recorded actions for free and then goes on.
         """
         past = recovery.recall(self._session.journal.log.events())
-        for guess in past.goals:
+        for guess in past.goals + past.cut_goals * self._read_only:
             self._host.ledger.recall(guess)
-        if not self._read_only:
-            self._past = past
-            self._session.catch_up(past.cut_actions, self._host.watch)
+        if self._read_only:
+            return
+        self._past = past
+        for steps, turn in past.turns:
+            self._replay_to(steps)
+            self._relive(turn)
+        self._replay_to(past.cut.start if past.cut else past.steps)
+
+    def _relive(self, turn: recovery.PastCall | Idled | Looked) -> None:
+        """Reports and alerts depend on what the player has been told, so they are made again."""
+        host = self._host
+        steps = host.begin_turn().steps
+        if isinstance(turn, Looked):
+            host.reporter.opening(self._session.obs)
+        elif isinstance(turn, Idled):
+            host.end_turn(turn.claim)
+        else:
+            self._replay_to(turn.end, frozenset(turn.result.scanned if turn.result else ()))
+            if steps:
+                host.reporter.turn(steps, self._session.obs, ())
+            host.end_turn(turn.called.claim, turn.called.same_turn)
+            self._level = self._session.obs.level
+
+    def _replay_to(self, steps: int, scanned: frozenset[int] = frozenset()) -> None:
+        def watch(step: Step) -> None:
+            self._host.watch(step)
+            if step.index in scanned:
+                self._host.reporter.novel(step)
+
+        self._session.catch_up(self._past.steps - steps, watch)
 
     def _catch_up(self) -> None:
+        """Take in the rest of a cut call, which can then no longer be retraced."""
         self._session.catch_up(watch=self._host.watch)
+        if self._past.cut:
+            self._past.cut = None
+            for guess in self._past.cut_goals:
+                self._host.ledger.recall(guess)
 
-    def _restore_definitions(self) -> list[str]:
-        """Once after a resume, rebuild what can be rebuilt without acting, and say so."""
-        calls, self._past.finished_calls = self._past.finished_calls, []
-        if not calls:
-            return []
-        self._host.may_act = False
-        for source in recovery.definitions(calls):
-            self._kernel.run(source)
-        self._host.may_act = True
-        return [recovery.RESTARTED]
+    def _board(self) -> Result:
+        self._catch_up()
+        text = self._host.reporter.opening(self._session.obs)
+        return Result(text, self._save(self._host.board_picture()))
 
-    def _session_notices(self) -> list[str]:
-        return [] if self._read_only else self._session.take_notices()
+    def _wake(self) -> list[str]:
+        """Start Python if need be, and say what a restart has lost."""
+        losses, self._losses = self._losses, []
+        return list(filter(None, (self._kernel.wake(lambda: self._session.halted), *losses)))
 
-    def _alert(self, turn: Turn, said: str, same_turn: bool = False) -> list[str]:
-        if self._read_only or self._session.stop_reason:
-            turn.alerts.clear()
-            return []
-        if any(step.outcome == "level" for step in turn.steps):
-            turn.alerts.clear()  # the player found its own way out
-        elif self._host.reporter.told_news:
-            turn.alerts = [alert for alert in turn.alerts if alert.kind not in ("stale", "cycle")]
-        detector, obs = self._host.detector, self._session.obs
-        if not same_turn and (alert := detector.observe_turn(bool(turn.steps), said, obs)):
-            turn.alerts.append(alert)
-        if not turn.alerts:
-            return []
-        # The latest evidence, as firmly as the firmest alert of the turn.
-        alert = replace(turn.alerts[-1], stage=max(alert.stage for alert in turn.alerts))
+    def _files_if_level_began(self) -> str | None:
+        before, self._level = self._level, self._session.obs.level
+        return None if self._read_only or before == self._level else self._snapshots.save_files()
+
+    def _end_turn(self, claim: str | None, same_turn: bool = False) -> Result:
+        """The session's notices, and the turn's alert."""
+        if self._read_only:
+            return Result("")
+        lines = self._session.take_notices()
+        alert = self._host.end_turn(claim, same_turn)
+        if not alert or self._session.stop_reason:
+            return Result("\n".join(lines))
         text = alert.render(self._host.ledger.ruled_out)
-        self._session.record(Alerted(kind=alert.kind, stage=alert.stage, text=text))
-        return [text]
+        self._record(Alerted(kind=alert.kind, stage=alert.stage, text=text))
+        return Result("\n".join([*lines, text]), wants_second_opinion=alert.stage == 3)
 
     def _save(self, pictures: Sequence[bytes]) -> tuple[str, ...]:
         return tuple(self._session.journal.save_picture(picture) for picture in pictures)
 
-    def _record(self, event: Called | Returned) -> None:
+    def _record(self, event: Event) -> None:
         if not self._read_only:
             self._session.record(event)
-
-
-def _last_resort(turn: Turn) -> bool:
-    return any(alert.stage == 3 for alert in turn.alerts)

@@ -3,7 +3,6 @@
 from blindplay.core.steps import Grid, Observation, Step
 from blindplay.perception.timer import TimerBar
 from blindplay.workspace.alerts.alert import Alert, Stage
-from blindplay.workspace.alerts.claims import claim_of_impossibility
 from blindplay.workspace.alerts.signs import Attempts, Novelty, Sign
 from blindplay.workspace.alerts.untried import Untried
 
@@ -28,11 +27,11 @@ class StuckDetector:
             return None
         return self._watch(step.level, step.before).observe(step, obs)
 
-    def observe_turn(self, acted: bool, text: str, obs: Observation) -> Alert | None:
-        """Take in one model turn: whether it played any action, and what the player wrote."""
+    def observe_turn(self, acted: bool, claim: str | None, obs: Observation) -> Alert | None:
+        """Take in one turn: whether it played any action, and its `claim_of_impossibility`."""
         if obs.state == "won":
             return None
-        return self._watch(obs.level, obs.grid).observe_turn(acted, text, obs)
+        return self._watch(obs.level, obs.grid).observe_turn(acted, claim, obs)
 
     def _watch(self, level: int, grid: Grid) -> "_LevelWatch":
         if self._level is None or self._level.number != level:
@@ -69,13 +68,13 @@ class _LevelWatch:
             sign = self._attempts.retracing(RETRACED) or self._novelty.sign()
         return self._alert(sign) if sign and (sign.urgent or self._quiet_actions <= 0) else None
 
-    def observe_turn(self, acted: bool, text: str, obs: Observation) -> Alert | None:
+    def observe_turn(self, acted: bool, claim: str | None, obs: Observation) -> Alert | None:
         self._untried.offer(obs)
         self._idle_turns = 0 if acted else self._idle_turns + 1
         self._quiet_turns -= 1
         if self._quiet_turns > 0:
             return None
-        if claim := claim_of_impossibility(text):
+        if claim:
             evidence = (
                 f'You wrote "{claim}", but every level can be won: a belief of yours is wrong.'
             )

@@ -16,14 +16,17 @@ from blindplay.workspace.guest.tools import TOOLS, Tools
 class Api:
     def __init__(self, call: Call) -> None:
         self.namespace: dict[str, Any] = {"np": np}
-        self._game = Mirror(call)
-        goals, tools, folder = Goals(self._game), Tools(self._game), Path.cwd()
-        names = {name: getattr(tools, name) for name in TOOLS}
-        names |= {"act": Actor(self._game, goals).act, "click": click, "goal": goals}
+        self.game = game = Mirror(call)
+        self.goals, self.tools, folder = Goals(game), Tools(game), Path.cwd()
+        actor = Actor(game, self.goals)
+        self.parts = {"game": game, "history": game.history, "actor": actor}
+        self.parts |= {"goals": self.goals, "tools": self.tools}
+        names = {name: getattr(self.tools, name) for name in TOOLS}
+        names |= {"act": actor.act, "click": click, "goal": self.goals}
         publish(**names, _inventory=lambda: print(inventory(self.namespace, folder)))
 
     def before_call(self) -> None:
-        self._game.refresh()
+        self.game.refresh()
 
     def display(self, value: object) -> None:
         """Print a call's last expression, unless the report is about to say the same."""

@@ -7,6 +7,7 @@ import io
 import linecache
 import mmap
 import os
+import random
 import signal
 import site
 import sys
@@ -14,7 +15,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn
 
-from blindplay.workspace.guest.channel import INTERRUPT, Channel
+from blindplay.workspace.guest.channel import INTERRUPT, Call, Channel, Load
 from blindplay.workspace.guest.tracebacks import CELL_PREFIX, describe
 
 _GUEST_FOLDER = str(Path(__file__).parent)
@@ -37,10 +38,11 @@ class Cells:
     def __init__(self, channel: Channel, files: Path) -> None:
         # Imported only now: no library that the API brings may start a thread before the locks.
         from blindplay.workspace.guest.api import Api
+        from blindplay.workspace.guest.scopes import Scopes
+        from blindplay.workspace.guest.snapshot import Snapshots
 
         self._channel = channel
         self._files = files
-        self._count = 0
         self._playing = False
         self._overdue = False
         self._output = os.dup(1)
@@ -53,14 +55,16 @@ class Cells:
         # Last, so that a file named like a library cannot break the workspace.
         sys.path.append(str(files))
         site.sethelper()
+        random.seed(0)  # so that a first call which is run again retraces its actions
         vars(builtins).update(input=_no_input, exit=sys.exit, quit=sys.exit)
+        self._snapshots = Snapshots(Scopes(self._api, files))
 
-    def run(self, code: str) -> str:
+    def run(self, call: Call) -> str:
         """Runs one call, and names how it ended."""
         self._restore()
         self._api.before_call()
         try:
-            self._execute(code)
+            self._execute(call)
             ending = "ok"
         except SystemExit:
             ending = "exit"
@@ -73,12 +77,24 @@ class Cells:
         self._api.after_call()
         return ending
 
-    def _execute(self, code: str) -> None:
-        self._count += 1
-        name = f"{CELL_PREFIX}{self._count}>"
-        lines = io.StringIO(code, newline=None).readlines()
-        linecache.cache[name] = (len(code), None, lines, name)
-        tree = ast.parse(code.removeprefix("\ufeff"), name)
+    def save(self) -> list[bytes]:
+        """The session as a snapshot; nothing, if even its index cannot be made."""
+        try:
+            return self._snapshots.save()
+        except Exception:
+            return []
+
+    def load(self, order: Load) -> str:
+        """Names what could not be restored."""
+        for number, code in enumerate(order.sources, 1):
+            _remember(Call(number, code))
+        return self._snapshots.load(
+            order.snapshot, order.skip, lambda group: self._channel.exchange("loading", group)
+        )
+
+    def _execute(self, call: Call) -> None:
+        name = _remember(call)
+        tree = ast.parse(call.code.removeprefix("\ufeff"), name)
         last = ast.Expression(ast.Constant(None, lineno=1, col_offset=0))
         if tree.body and isinstance(ending := tree.body[-1], ast.Expr):
             tree.body.pop()
@@ -107,6 +123,7 @@ class Cells:
 
     def _interrupt(self, _number: int, frame: FrameType | None) -> None:
         self._overdue = True
+        self._snapshots.check_time()
         # Our own code may be amid a message or its bookkeeping. The harness will signal again.
         if self._playing and frame and not frame.f_code.co_filename.startswith(_GUEST_FOLDER):
             raise Interrupted
@@ -115,6 +132,14 @@ class Cells:
         if self._playing and self._overdue:
             raise Interrupted
         return self._channel.exchange("ask", request)
+
+
+def _remember(call: Call) -> str:
+    """Keeps a call's source for tracebacks, and returns its file name."""
+    name = f"{CELL_PREFIX}{call.number}>"
+    lines = io.StringIO(call.code, newline=None).readlines()
+    linecache.cache[name] = (len(call.code), None, lines, name)
+    return name
 
 
 def _ending_of(error: BaseException) -> str:

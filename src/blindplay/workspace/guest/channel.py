@@ -9,19 +9,31 @@ import pickle
 import signal
 import struct
 import threading
-from typing import Any
+from typing import Any, NamedTuple
 
 MAX_MESSAGE_BYTES = 2_000_000
+MAX_SNAPSHOT_BYTES = 20 * 2**20
 LENGTH = struct.Struct("<Q")
 # Ignored by default, so it can go to the whole process group without harming bubblewrap.
 INTERRUPT = getattr(signal, "SIGURG", signal.SIGINT)
+
+
+class Call(NamedTuple):
+    number: int  # by which tracebacks name it
+    code: str
+
+
+class Load(NamedTuple):
+    snapshot: tuple[bytes, ...]
+    sources: list[str]  # of the calls so far
+    skip: set[int]
 
 
 class Channel:
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
         self._reader = os.fdopen(descriptor, "rb", closefd=False)
-        self._turn = threading.Lock()
+        self.turn = threading.RLock()
 
     def exchange(self, kind: str, body: object) -> Any:
         """Sends one message, and waits for the reply."""
@@ -31,7 +43,7 @@ class Channel:
         # Players time their own searches with alarms, whose handlers raise.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])
         try:
-            with self._turn:
+            with self.turn:
                 reply = self._round_trip(line)
         finally:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])

@@ -11,7 +11,7 @@ class Goals:
 
     def __init__(self, game: Mirror) -> None:
         self._game = game
-        self._predicates: dict[int, Callable[[Grid], object]] = {}
+        self.predicates: dict[int, Callable[[Grid], object]] = {}
 
     def __call__(
         self, text: str, evidence: str = "", when: Callable[[Grid], object] | None = None
@@ -25,7 +25,7 @@ class Goals:
         if already_true:
             self._judge(number, "ruled out", "it is true already, and the level has not ended")
         elif when is not None:
-            self._predicates[number] = when
+            self.predicates[number] = when
         return number
 
     def confirm(self, number: int, evidence: str = "") -> None:
@@ -39,7 +39,7 @@ class Goals:
 
     def test(self, steps: Iterable[Step]) -> None:
         for step in steps:
-            for number, predicate in list(self._predicates.items()):
+            for number, predicate in list(self.predicates.items()):
                 try:
                     came_true = bool(predicate(step.after))
                 except Exception as error:
@@ -58,4 +58,4 @@ class Goals:
         self._game.ask(
             "settle", number=number, status=status, evidence=str(evidence), announce=announce
         )
-        self._predicates.pop(number, None)
+        self.predicates.pop(number, None)

@@ -12,6 +12,10 @@ from blindplay.workspace.guest import wire
 type Call = Callable[[dict[str, Any]], Any]
 
 
+class History(list[Step]):
+    """A type of its own, so that a snapshot can tell it from a copy."""
+
+
 class Mirror:
     obs: Observation
     timer_mask: Mask
@@ -20,7 +24,7 @@ class Mirror:
         self._call = call
         self._updating = threading.RLock()
         self.steps: list[Step] = []
-        self._players_history: list[Step] = []
+        self.history = History()  # the player may change this one
         self.setup: wire.Setup = self.ask("setup")
         self.symbols = self.setup.symbols
         self.refresh()
@@ -36,7 +40,7 @@ class Mirror:
         """Catch up, and undo whatever the player did to its `history` list."""
         with self._updating:
             self._absorb(self.ask("update", have=len(self.steps)))
-            self._players_history[:] = self.steps
+            self.history[:] = self.steps
 
     def play(self, **request: Any) -> tuple[list[Step], str | None]:
         """The steps that were played, and why the plan ends early, if it does."""
@@ -47,8 +51,8 @@ class Mirror:
     def _absorb(self, update: wire.Update) -> list[Step]:
         steps, self.obs, self.timer_mask = wire.unpack(update, self.steps)
         self.steps += steps
-        self._players_history += steps
-        publish(obs=self.obs, history=self._players_history)
+        self.history += steps
+        publish(obs=self.obs, history=self.history)
         return steps
 
 

@@ -17,8 +17,7 @@ class Tools:
 
     def __init__(self, game: Mirror) -> None:
         self._game = game
-        self._legend: Any = None
-        self._lattices: dict[int, tuple[Any, Any]] = {}
+        self.tiling: tuple[Any, dict[int, Any]] = None, {}  # the legend, and each level's lattice
 
     def text(self, grid: Any = None, crop: Any = None) -> Any:
         """The cells as text, with rulers. `crop` is (top, left, bottom, right), or an object."""
@@ -83,17 +82,15 @@ class Tools:
         from blindplay.perception.tiles import Legend, guess_lattice, tiles
 
         board, level = self._board(grid), self._game.obs.level
-        self._legend = self._legend or Legend()
+        legend, lattices = self.tiling = self.tiling[0] or Legend(), self.tiling[1]
         whole_board = self._defaults(board)["ignore"] is not None
         if whole_board and pitch is None and offset is None:
             steps = [step for step in self._game.steps if step.level == level]
             guess = guess_lattice(board, self._game.timer_mask, steps=steps)
-            pitch, offset = self._lattices.get(level, guess)
-        found = tiles(
-            board, pitch=pitch, offset=offset, legend=self._legend, **self._defaults(board)
-        )
+            pitch, offset = lattices.get(level, guess)
+        found = tiles(board, pitch=pitch, offset=offset, legend=legend, **self._defaults(board))
         if board is self._game.obs.grid and found.pitch != (1, 1):  # (1, 1) is no guess at all
-            self._lattices[level] = found.pitch, found.offset
+            lattices[level] = found.pitch, found.offset
         return found
 
     def world_map(self, steps: Sequence[Step] | None = None) -> Any:

@@ -23,9 +23,16 @@ class Watch:
     def __init__(
         self, guest: GuestProcess, disk_bytes: int, seconds: float, halted: Callable[[], bool]
     ) -> None:
-        self.stopped_for = "interrupted"
-        self._guest, self._halted = guest, halted
+        self._guest = guest
         self._disk = DiskCap(guest.folders, disk_bytes)
+        self.restart(seconds, GRACE_SECONDS, halted)
+
+    def restart(
+        self, seconds: float, grace: float, halted: Callable[[], bool] = lambda: False
+    ) -> None:
+        """Sets the clock for the guest's next job."""
+        self.stopped_for = "interrupted"
+        self._grace, self._halted = grace, halted
         self._next_look = time.monotonic() + TICK_SECONDS
         self._interrupt_at = time.monotonic() + seconds
         self._kill_at: float | None = None
@@ -44,7 +51,7 @@ class Watch:
         self.check_caps()
         if self._kill_at is None and (now > self._interrupt_at or self._halted()):
             self.stopped_for = "timeout" if now > self._interrupt_at else "interrupted"
-            self._kill_at = now + GRACE_SECONDS
+            self._kill_at = now + self._grace
         if self._kill_at is not None:
             if now > self._kill_at:
                 raise Exceeded(self.stopped_for)
