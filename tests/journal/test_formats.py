@@ -25,7 +25,7 @@ def test_every_stored_field_is_still_read(stored):
     log = run.log(run.info.games[0])
     events = list(log.events())
     for line, event in zip(log.path.read_text().splitlines(), events, strict=True):
-        assert json.loads(line).items() <= event.model_dump(mode="json").items()
+        assert json.loads(line).items() <= event.model_dump(mode="json", exclude_unset=True).items()
     assert len({event.type for event in events}) == 14
     assert "The lone cell is the exit." in transcript(events)[1].text
     settings = stored_settings(run.info.settings).model_dump(mode="json")
