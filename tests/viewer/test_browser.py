@@ -96,14 +96,15 @@ def test_the_overview_lists_sorts_plots_and_labels(visit, tmp_path, exported):
     expect(page.locator("#labels .pill")).to_have_text(
         ["no sandbox", "external player", "solver baselines"]
     )
+    expect(page.get_by_text("The run is unfinished")).to_be_visible()
     page.get_by_role("button", name="Game", exact=True).click()
     expect(column(page, 1).locator("b")).to_have_text(["idle", "lost", "story"])
     page.get_by_role("button", name="Score").click()
-    expect(column(page, 2)).to_have_text(["91.48", "0.00", "–"])  # noqa: RUF001
+    expect(column(page, 2)).to_have_text(["91.48", "0.00", "0.00"])
     page.get_by_role("button", name="Score").click()
-    expect(column(page, 1).locator("b")).to_have_text(["lost", "story", "idle"])
+    expect(column(page, 1).locator("b")).to_have_text(["lost", "idle", "story"])
     page.get_by_label("Reward terms").check()
-    expect(column(page, 8)).to_have_text(["0.000", "2.000", "0.000"])
+    expect(column(page, 8)).to_have_text(["0.000", "0.000", "2.000"])
     expect(page.locator(".plot h2")).to_contain_text("Score against tokens")
     won, lost = (point.bounding_box() for point in page.locator(".plot circle").all())
     assert won["x"] > lost["x"] and won["y"] < lost["y"]

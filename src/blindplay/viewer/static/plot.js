@@ -20,7 +20,7 @@ function axis(values, from, to) {
 export function plot(games) {
   // A run without a model has no tokens, and one without baselines no score.
   const across = games.some((game) => game.tokens) ? "tokens" : "actions";
-  const scored = games.some((game) => game.score != null);
+  const scored = games.some((game) => game.levels && game.score != null);
   const up = scored ? "Score" : "Levels";
   const height = (game) => (scored ? game.score : game.levels_completed);
   const points = games.filter((game) => height(game) != null && game.last_time != null);
