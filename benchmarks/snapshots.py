@@ -18,14 +18,18 @@ from pathlib import Path
 BASELINE = "45e1084"
 ROOT = Path(__file__).parents[1]
 PLAYER = """
-import json, sys, time
+import json, pathlib, sys, time, psutil
 from benchmarks.acting import Treadmill, workspace_on
+def cpu():
+    return time.process_time() + sum(int(path.read_text().split()[0]) / 1e9 for path in guests)
 with workspace_on(Treadmill()) as (workspace, session):
+    children = psutil.Process().children(recursive=True)
+    guests = [pathlib.Path(f"/proc/{child.pid}/schedstat") for child in children]
     for line in sys.stdin:
-        began = time.perf_counter()
+        began, used = time.perf_counter(), cpu()
         text = workspace.run(json.loads(line)).text
         assert "Traceback" not in text, text
-        print(time.perf_counter() - began, flush=True)
+        print(time.perf_counter() - began, cpu() - used, flush=True)
 """
 SETUP = """
 import collections, random
@@ -54,9 +58,10 @@ def start(tree: Path) -> subprocess.Popen[str]:
     )
 
 
-def seconds(player: subprocess.Popen[str], code: str) -> float:
+def seconds(player: subprocess.Popen[str], code: str) -> list[float]:
+    """On the clock, and in CPU time of harness and guest together."""
     print(json.dumps(code), file=player.stdin, flush=True)
-    return float(player.stdout.readline())
+    return [float(word) for word in player.stdout.readline().split()]
 
 
 def main() -> None:
@@ -75,11 +80,12 @@ def main() -> None:
         for _ in range(turns):
             for name, player in players.items():
                 times[name].append(seconds(player, TURN))
-    median = {name: statistics.median(each) for name, each in times.items()}
-    ratio = median["now"] / median["before"]
-    print(f"the median turn takes {median['now'] * 1000:.2f} ms, {ratio:.2f} times {BASELINE}'s")
-    for name in LARGE:
-        print(f"with {name}: {median[name] / median['now']:.2f} times that")
+    for column, kind in enumerate(("elapsed", "CPU")):
+        median = {name: statistics.median(t[column] for t in each) for name, each in times.items()}
+        now, ratio = median["now"], median["now"] / median["before"]
+        print(f"the median turn, {kind}: {now * 1000:.2f} ms, {ratio:.2f} times {BASELINE}'s")
+        for name in LARGE:
+            print(f"  with {name}: {median[name] / now:.2f} times that")
 
 
 if __name__ == "__main__":

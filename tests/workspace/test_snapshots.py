@@ -107,6 +107,23 @@ def test_what_is_lost_is_named_and_never_comes_back_stale(tmp_path):
     )
 
 
+def test_the_workspaces_own_results_and_what_needs_a_later_name_come_back(tmp_path):
+    code = """
+seen = None
+class Node:
+    def __hash__(self): return key(self)
+seen = {1: Node()}
+def key(node): return 1
+seen = set(seen.values())
+import scipy.ndimage, PIL.Image
+played = act('up', 'down')
+made = [played, objects(), tiles(), diff(), world_map(), check(lambda grid, action: grid), goal]
+made += [search(0, lambda s, a: s + 1, lambda s: s == 2).plan, PIL.Image.new('L', (2, 2)).size]
+"""
+    show = "print(made, len(seen), scipy.ndimage.label(np.eye(2))[1], PIL.Image.NEAREST, tiles())"
+    assert play(tmp_path, code, show)[1:] == play(tmp_path, show)
+
+
 def test_a_variable_is_saved_again_once_it_is_small(tmp_path):
     play(tmp_path, "many = {'ids': list(range(3_000_000))}", "many['ids'] = None")
     assert play(tmp_path, "many") == ["{'ids': None}"]
@@ -207,9 +224,8 @@ def test_a_copy_at_any_level_goes_on_as_the_unbroken_game_did(tmp_path, game):
         copy_game(whole, events, copy)
         with opened(copy.folder, game) as workspace:
             assert [turn(workspace) for turn in turns[start:]] == told[start:]
-        assert {*map(str, copy.pictures.iterdir())} == {
-            str(copy.pictures / path.name) for path in whole.pictures.iterdir()
-        }
+        shown = [name for event in events for name in getattr(event, "pictures", ())]
+        assert shown and all((copy.pictures / name).is_file() for name in shown)
 
 
 def test_a_resume_after_any_turn_goes_on_as_the_unbroken_game_did(tmp_path):

@@ -92,13 +92,15 @@ class Kernel:
         code: str,
         halted: Callable[[], bool] = lambda: False,
         meanwhile: Callable[[], None] = lambda: None,
+        steps: int | None = None,
     ) -> Execution:
         """Runs one call. Once `halted()` is true, it is stopped as if its time were up.
 
         `meanwhile` is called when the call has ended, while the guest takes its snapshot.
+        `steps` is the length of the history, which spares the guest a request.
         """
         self.sources.append(code)
-        return self._run(Call(len(self.sources), code), halted, meanwhile)
+        return self._run(Call(len(self.sources), code, steps), halted, meanwhile)
 
     def inventory(self) -> str:
         """What the player has built. This is not one of its calls."""

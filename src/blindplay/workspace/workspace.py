@@ -115,7 +115,7 @@ class Workspace:
                     turn.pictures.append(png(picture))
             pictures.extend(self._save(turn.pictures))
 
-        execution = self._kernel.run(code, lambda: session.halted, meanwhile=report)
+        execution = self._kernel.run(code, lambda: session.halted, report, len(session.history))
         lines += turn.notices[-_MAX_NOTICES:]
         ending = self._end_turn(called.claim, same_turn)
         lines += filter(None, [ending.text])

@@ -25,8 +25,8 @@ class Api:
         names |= {"act": actor.act, "click": click, "goal": self.goals}
         publish(**names, _inventory=lambda: print(inventory(self.namespace, folder)))
 
-    def before_call(self) -> None:
-        self.game.refresh()
+    def before_call(self, steps: int | None) -> None:
+        self.game.refresh(steps)
 
     def display(self, value: object) -> None:
         """Print a call's last expression, unless the report is about to say the same."""

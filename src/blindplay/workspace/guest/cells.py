@@ -62,7 +62,7 @@ class Cells:
     def run(self, call: Call) -> str:
         """Runs one call, and names how it ended."""
         self._restore()
-        self._api.before_call()
+        self._api.before_call(call.steps)
         try:
             self._execute(call)
             ending = "ok"

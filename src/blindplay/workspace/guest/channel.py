@@ -21,6 +21,7 @@ INTERRUPT = getattr(signal, "SIGURG", signal.SIGINT)
 class Call(NamedTuple):
     number: int  # by which tracebacks name it
     code: str
+    steps: int | None = None  # played so far: a guest that has them all need not ask
 
 
 class Load(NamedTuple):

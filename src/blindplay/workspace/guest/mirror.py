@@ -36,11 +36,13 @@ class Mirror:
             raise answer
         return answer
 
-    def refresh(self) -> None:
+    def refresh(self, steps: int | None = None) -> None:
         """Catch up, and undo whatever the player did to its `history` list."""
         with self._updating:
-            self._absorb(self.ask("update", have=len(self.steps)))
+            if steps != len(self.steps):
+                self._absorb(self.ask("update", have=len(self.steps)))
             self.history[:] = self.steps
+            publish(obs=self.obs, history=self.history)
 
     def play(self, **request: Any) -> tuple[list[Step], str | None]:
         """The steps that were played, and why the plan ends early, if it does."""

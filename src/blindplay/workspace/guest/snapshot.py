@@ -99,9 +99,10 @@ class Snapshots:
         else:
             self._scopes.prepare(layout)
         values: dict[Key, object] = {}
-        for number, (keys, data) in enumerate(index):
+        # Twice over: loading may run the player's code, which may need a later group's names.
+        for number, (keys, data) in enumerate(index * 2):
             lost |= dict.fromkeys(keys, "it failed to load")
-            if number in skip:
+            if values.keys() >= set(keys) or number in skip or number - len(index) in skip:
                 continue
             announce(number)
             try:
@@ -109,7 +110,7 @@ class Snapshots:
             except BaseException:
                 continue
             values |= zip(keys, loaded, strict=True)
-            self._scopes.assign({key: values[key] for key in keys})  # a later group may need them
+            self._scopes.assign({key: values[key] for key in keys})
         self._scopes.assign({key: values[key] for key in order if key in values})
         names = [f"{label(key)} ({lost[key]})" for key in order if key not in values]
         more = f" and {len(names) - _NAMED} more" if names[_NAMED:] else ""
