@@ -2,6 +2,7 @@
 
 import json
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -245,3 +246,14 @@ def test_a_copy_from_where_no_files_were_kept_says_so_and_leaks_no_later_ones(tm
     copy_game(whole, events[: first + 1], copy)
     [text] = play(copy.folder, "import os; x, os.listdir()")
     assert text == "(1, [])\n\nYour files could not be restored."
+
+
+def test_a_game_stored_in_format_1_can_be_copied_and_played_on(tmp_path):
+    old = GameLog(Path(__file__).parents[1] / "journal/formats/1/games/001-maze-mini")
+    events = list(old.events())
+    won = next(n for n, e in enumerate(events) if "Level 1 won" in getattr(e, "report", ""))
+    copy_game(old, events, GameLog(tmp_path / "whole"))
+    assert (tmp_path / "whole/files/notes.md").read_text() == "One cell moves."
+    copy_game(old, events[: won + 1], GameLog(tmp_path / "copy"))
+    [text] = play(tmp_path / "copy", "obs.level", game="maze-mini")
+    assert text.startswith("2") and "are lost" in text and "files could not be restored" in text

@@ -8,6 +8,7 @@ from pathlib import Path
 from blindplay.core.errors import UserError
 from blindplay.journal.game_events import Acted
 from blindplay.journal.log import Event, GameLog, Writer
+from blindplay.journal.model_events import Prompted
 from blindplay.journal.workspace_events import Called, GoalChanged, Idled, Looked, Returned
 from blindplay.workspace.snapshots import SnapshotStore
 
@@ -84,7 +85,7 @@ def copy_game(source: GameLog, events: Sequence[Event], target: GameLog) -> None
         files_lost_mark(target, len(past.results)).touch()
     with Writer(target) as journal:
         for event in events:
-            for name in getattr(event, "pictures", ()):
+            for name in event.pictures if isinstance(event, Prompted | Returned) else ():
                 if (picture := source.pictures / Path(name).name).is_file():
                     journal.save_picture(picture.read_bytes())
             journal.append(event)
