@@ -1,19 +1,25 @@
-"""`search` against a Python BFS written for the puzzle: `python -m benchmarks.search`.
+"""`search` against breadth-first searches written for the puzzle: `python -m benchmarks.search`.
 
 The puzzle is block pushing with a goal that cannot be met, so every search sees every state.
-Times are CPU seconds, the best of `--rounds` rounds taken in turn.
+Times are CPU seconds. Each search has a new process, and `search` is called as a player calls it,
+so its first time counts the plain start, importing the compiler and compiling.
 """
 
 import argparse
 import resource
+import shutil
+import subprocess
+import tempfile
 import time
 from collections import deque
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import numpy as np
 
 from blindplay.planning.search import search
 
-ROOM = [
+SMALL = [
     "############",
     "#..........#",
     "#..$....#..#",
@@ -24,7 +30,12 @@ ROOM = [
     "#..........#",
     "############",
 ]
-CROWDED = [*ROOM[:6], "#@.....$...#", *ROOM[7:]]  # one more block
+ROOMS = {
+    "small": SMALL,
+    "minute": [*SMALL[:6], "#@.....$...#", "############"],
+    "large": [*SMALL[:6], "#@.....$...#", *SMALL[7:]],
+}
+ROOMY = {"seconds": 3600, "memory_mb": 8000}
 
 
 def read(level):
@@ -36,8 +47,33 @@ def read(level):
 
 
 def with_tuples(level):
+    """The state is ((row, col), frozenset of (row, col))."""
+
+    def find(symbol):
+        return [(r, c) for r, row in enumerate(level) for c, x in enumerate(row) if x == symbol]
+
+    walls, targets = set(find("#")), frozenset(find("#")[: len(find("$"))])
+    moves = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
+
+    def step(state, action):
+        (row, col), blocks = state
+        d_row, d_col = moves[action]
+        player = row + d_row, col + d_col
+        if player in walls:
+            return None
+        if player in blocks:
+            beyond = player[0] + d_row, player[1] + d_col
+            if beyond in walls or beyond in blocks:
+                return None
+            blocks = blocks - {player} | {beyond}
+        return player, blocks
+
+    return (*find("@"), frozenset(find("$"))), step, lambda s: s[1] == targets, list(moves)
+
+
+def with_bitmasks(level):
+    """The state is the player's place, and a bit for each block's: over 64 bits."""
     walls, player, blocks, moves = read(level)
-    targets = frozenset(range(len(blocks)))  # inside the wall
 
     def step(state, action):
         player, blocks = state
@@ -45,13 +81,13 @@ def with_tuples(level):
         player += move
         if walls[player]:
             return None
-        if player in blocks:
-            if walls[player + move] or player + move in blocks:
+        if blocks >> player & 1:
+            if walls[player + move] or blocks >> (player + move) & 1:
                 return None
-            blocks = blocks - {player} | {player + move}
+            blocks ^= 1 << player | 1 << (player + move)
         return player, blocks
 
-    return (player, frozenset(blocks)), step, lambda state: state[1] == targets, list(moves)
+    return (player, sum(1 << block for block in blocks)), step, lambda s: s[1] == 15, list(moves)
 
 
 def with_arrays(level):
@@ -105,41 +141,67 @@ def own_bfs(start, step, goal, actions):
     return len(came_from)
 
 
+FORMS = {"tuples": with_tuples, "bitmasks": with_bitmasks, "arrays": with_arrays}
+
+
 def timed(function):
     began = time.process_time()
     states = function()
     return time.process_time() - began, states
 
 
-def speed(rounds):
-    tuples, arrays = with_tuples(ROOM), with_arrays(ROOM)
-    roomy = {"seconds": 3600, "memory_mb": 8000}
-    searches = {
-        "Python BFS": lambda: own_bfs(*tuples),
-        "plain search": lambda: search(*tuples, **roomy).states,
-        "compiled search": lambda: search(*arrays, compiled=True, **roomy).states,
-    }
-    first, _ = timed(searches["compiled search"])
-    laps = [{name: timed(run) for name, run in searches.items()} for _ in range(rounds)]
-    best = {name: min(lap[name] for lap in laps) for name in searches}
-    best["the first, with compiling"] = first, best["compiled search"][1]
-    assert len({states for _, states in best.values()}) == 1, best
-    for name, (seconds, states) in best.items():
-        ratio = best["Python BFS"][0] / seconds
-        print(f"{name:25} {states:>11,} states {seconds:7.2f} s {ratio:6.2f}x")
+def by_hand(form, room):
+    return timed(lambda: own_bfs(*FORMS[form](room)))
 
 
-def capacity():
-    seconds, result = timed(lambda: search(*with_arrays(CROWDED), compiled=True, seconds=3600))
+def by_search(form, room):
+    """The first search of a process, and then one that is timed once it is compiled."""
+    puzzle = FORMS[form](room)
+    first = timed(lambda: search(*puzzle, **ROOMY).states)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    print(f"{result.states:,} states in {seconds:.1f} s; the process peaked at {peak / 1e9:.2f} GB")
+    begun = search(*puzzle, compiled=True, seconds=0.001)
+    assert begun.compiled and begun.states < first[1] / 20, begun
+    return first, timed(lambda: begun.more(**ROOMY).states), peak
+
+
+def in_cpp(room):
+    with tempfile.TemporaryDirectory() as folder:
+        source, program = Path(__file__).with_name("search_bfs.cpp"), f"{folder}/bfs"
+        subprocess.run(["g++", "-std=c++17", "-O2", "-o", program, source], check=True)
+        seconds, states = subprocess.check_output([program, *room]).split()
+    return float(seconds), int(states)
+
+
+def apart(function, *arguments):
+    with ProcessPoolExecutor(1) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--room", choices=ROOMS, default="small")
+    parser.add_argument("--forms", nargs="+", choices=FORMS, default=list(FORMS))
+    parser.add_argument("--alone", action="store_true", help="time only `search`")
+    options = parser.parse_args()
+    room, counts = ROOMS[options.room], set()
+    cpp = in_cpp(room) if shutil.which("g++") and not options.alone else None
+    if cpp:
+        print(f"C++ BFS: {cpp[1]:,} states, {cpp[0]:.2f} s")
+        counts.add(cpp[1])
+    for form in options.forms:
+        (first, states), (again, _), peak = apart(by_search, form, room)
+        counts.add(states)
+        line = f"{form}: {states:,} states, peak {peak / 1e6:.0f} MB, {first:.2f} s with compiling"
+        line += f", {again:.2f} s once compiled"
+        if cpp:
+            line += f" ({again / cpp[0]:.2f} of C++'s time)"
+        if form != "arrays" and not options.alone:  # nobody writes a BFS over arrays
+            python, states = apart(by_hand, form, room)
+            counts.add(states)
+            line += f"; Python BFS {python:.1f} s: {python / first:.1f}x and {python / again:.1f}x"
+        print(line, flush=True)
+    assert len(counts) == 1, counts
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=1)
-    parser.add_argument(
-        "--capacity", action="store_true", help="search a puzzle of tens of millions of states"
-    )
-    options = parser.parse_args()
-    capacity() if options.capacity else speed(options.rounds)
+    main()

@@ -6,6 +6,7 @@ from blindplay.core.palette import DIGITS
 from blindplay.core.steps import Step
 from blindplay.planning.check import check
 from blindplay.planning.expect import expectation
+from blindplay.planning.state_model import StateModel
 
 BLUE = 9
 NOTHING = np.zeros((64, 64), bool)
@@ -154,3 +155,65 @@ def test_a_predicate_that_raises_stops_the_batch():
 def test_misuse_is_refused_at_once(expect, mend):
     with pytest.raises((TypeError, ValueError), match=mend):
         expectation(expect, 2)
+
+
+def column(grid):
+    return int(grid[5].argmax())
+
+
+def walk(col, action):
+    return col + 1 if action == "right" else None
+
+
+@pytest.mark.req("PLN-9", "PLN-10")
+def test_a_parser_and_a_step_function_are_checked():
+    moves = ("right", 0, 1), ("up", 1, 1), ("up", 1, 9, "death"), ("reset", 9, 0), ("right", 0, 0)
+    assert repr(check(StateModel(column, walk), played(*moves, ("left", 3, 2)))).splitlines() == [
+        "3 right, 2 wrong, 0 unknown.",
+        "First mismatch: history[4] (level 1, right): from 0: state predicted 1, saw 0 "
+        "(the state did not change)",
+        "Also wrong at steps 5.",
+    ]
+    assert "the parser raised IndexError" in repr(
+        check(StateModel(lambda grid: grid[99], walk), played(*moves))
+    )
+
+
+@pytest.mark.req("PLN-9")
+def test_a_goal_is_checked_against_the_levels_end():
+    history = played(("right", 0, 1), ("right", 1, 9, "level"))
+    assert check(StateModel(column, walk, lambda col: col == 2), history).right == 2
+    early, late = check(StateModel(column, walk, lambda col: col == 1), history).mismatches
+    assert early.words == "goal is true for 1, but the level went on"
+    assert late.words == "the level was won, but goal is false for 2"
+
+
+@pytest.mark.req("PLN-9")
+@pytest.mark.parametrize(
+    ("form", "words"),
+    [
+        (lambda col: ((5, np.int64(col)), 7), "state[0] predicted (5, 0), saw (5, 1)"),
+        (lambda col: {"at": {col, 9}}, "state['at']: only predicted [0], only seen [1]"),
+        (lambda col: 1 << 90 + col | 4, "state: bits only predicted [90], only seen [91]"),
+        (lambda col: np.array([3, col]), "state[1] predicted 0, saw 1"),
+    ],
+)
+def test_a_mismatch_names_the_part_of_the_state(form, words):
+    model = StateModel(lambda grid: form(column(grid)), lambda state, action: state)
+    assert check(model, played(("right", 0, 1))).first.words.endswith(words)
+
+
+@pytest.mark.req("PLN-12", "PLN-13")
+def test_a_parser_may_carry_on_what_the_board_hides():
+    def parse(grid, guess):
+        return column(grid), guess[1] if guess else 1
+
+    def step(state, action):
+        return state[0] + state[1], state[1] + 1
+
+    hops = ("right", 0, 1), ("right", 1, 3)
+    history = played(*hops, ("reset", 3, 0), *hops)
+    assert check(StateModel(parse, step), history).right == 4
+    assert StateModel(parse, step).present(history, board(3)) == (3, 3)
+    assert verdicts((parse, step), history[-1:], history=history[:-1]) == [None]
+    assert verdicts((column, walk), history[:2]) == [None, "from 1: state predicted 2, saw 3"]

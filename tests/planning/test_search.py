@@ -1,6 +1,8 @@
 import gc
 import linecache
 import signal
+import subprocess
+import sys
 from dataclasses import dataclass
 from itertools import count
 
@@ -12,7 +14,7 @@ from scipy.sparse.csgraph import shortest_path
 
 from benchmarks.search import own_bfs, with_arrays, with_tuples
 from blindplay.core.actions import Action, click
-from blindplay.planning import search as search_module
+from blindplay.planning import searching
 from blindplay.planning.search import search
 
 ROOM = ["#######", "#.....#", "#.$.$.#", "#@..#.#", "#.....#", "#######"]
@@ -117,15 +119,56 @@ def test_a_result_reads_and_plays_as_its_plan():
 @pytest.mark.parametrize("limit", ["time", "memory"])
 def test_a_limit_leaves_the_best_state(limit, monkeypatch):
     ticks = count()
-    monkeypatch.setattr("time.monotonic", lambda: next(ticks))
+    monkeypatch.setattr("time.thread_time", lambda: next(ticks))
     budget = {"seconds": 100} if limit == "time" else {"seconds": 1e9, "memory_mb": 0.1}
-    result = search(0, climb, never, [1, -1], heuristic=lambda state: abs(state - 7), **budget)
+    result = search(
+        0, climb, never, [1, -1], heuristic=lambda state: abs(state - 7), compiled=False, **budget
+    )
     assert (result.status, result.limit, result.state) == ("out of budget", limit, 7)
     assert result.plan == [1] * 7
-    assert "numpy array" in result.note
     assert gc.isenabled()
     with pytest.raises(ValueError, match="no plan"):
         list(result)
+
+
+@pytest.mark.req("PLN-3")
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("order", [{}, {"heuristic": abs}, {"heuristic": abs, "beam": 10**6}])
+def test_a_search_goes_on_from_its_limit(compiled, order):
+    def step(state, action):
+        return 2 * state + action
+
+    first = search(1, step, 2**16 + 5, [0, 1], memory_mb=0.7, compiled=compiled, **order)
+    assert (first.limit, first.compiled) == ("memory", compiled)
+    assert first.more().states == first.states
+    second = first.more(seconds=1e-9, memory_mb=100)
+    assert first.states <= second.states and "result.more()" in repr(second)
+    last = second.more(seconds=600)
+    assert last.plan == [0] * 13 + [1, 0, 1] and last.compiled == compiled and last.more() is last
+
+
+@pytest.mark.req("PLN-3")
+def test_a_search_that_a_later_one_has_displaced_starts_again():
+    first = search(0, climb, 5000, [1], seconds=1e-9)
+    assert not first and search(0, climb, 2, [1])
+    assert len(first.more(seconds=600)) == 5000
+
+
+@pytest.mark.req("PLN-1", "PLN-2")
+def test_a_beam_that_dies_out_is_no_proof_and_can_be_widened():
+    roads = {0: [1, 2, 3], 3: [9]}
+    result = search(0, lambda _, to: to, 9, lambda at: roads.get(at, []), heuristic=abs, beam=2)
+    assert (result.status, result.limit) == ("out of budget", "beam")
+    assert result.more().plan == [3, 9]
+    assert search(0, lambda *_: None, 9, [1], heuristic=abs, beam=2).status == "exhausted"
+
+
+@pytest.mark.req("PLN-1")
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("cost", [{5: 9}, lambda state, action: action**2 - 16 * (action == 5)])
+def test_with_costs_the_plan_is_the_cheapest(cost, compiled):
+    result = search(0, climb, 10, [5, 1], cost=cost, compiled=compiled)
+    assert (result.plan, result.cost, result.compiled) == ([1] * 10, 10, compiled)
 
 
 @dataclass
@@ -172,7 +215,7 @@ def test_states_of_any_kind(start, step, heuristic):
 @pytest.mark.req("PLN-5")
 def test_a_long_search_is_compiled_and_sees_the_same_states(monkeypatch):
     assert not search(np.zeros(1, int), climb, [2], [1]).compiled
-    monkeypatch.setattr(search_module, "PLAIN_SECONDS", 0)
+    monkeypatch.setattr(searching, "PLAIN_SECONDS", 0)
     result = search(*with_arrays(ROOM), seconds=600)
     assert (result.status, result.compiled) == ("exhausted", True)
     assert result.states == own_bfs(*with_tuples(ROOM))
@@ -267,7 +310,7 @@ def test_compiled_states_outgrow_bytes_and_tables_until_memory_is_spent():
         ("return state + int(str(action).zfill(2), 10)", "`return state + int(str(action)"),
         ("LOG.append(action); return state + 1", "LOG.append"),
         ("import math; return state + 1", "import"),
-        ("return [state[0] + 1]", "numba"),
+        ("return [state[0] + 1]", "must return an array"),
         ("return np.full(state[0] + 2, state[0] + 1)", "shape"),
     ],
 )
@@ -281,14 +324,17 @@ def test_what_cannot_be_compiled_is_explained_and_searched(body, reason):
 @pytest.mark.req("PLN-3", "PLN-6")
 def test_a_short_time_limit_is_not_spent_on_compiling():
     result = search(np.array([0]), climb, never, [1], seconds=0.01)
-    assert (result.limit, result.compiled) == ("time", False) and "allow seconds=" in result.note
+    assert (result.limit, result.compiled) == ("time", False)
 
 
-@pytest.mark.req("PLN-6")
-def test_without_numba_the_extra_is_named(monkeypatch):
-    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
-    result = search(np.array([0]), climb, [2], [1], compiled=True)
-    assert result.plan == [1, 1] and "`fast` extra" in result.note
+@pytest.mark.req("PLN-5")
+def test_no_compiler_is_loaded_before_it_is_needed():
+    code = (
+        "import sys; from blindplay.planning.search import search\n"
+        "assert search(0, lambda n, a: n + a, 99, [1])\n"
+        "assert not {'llvmlite', 'numba'} & sys.modules.keys()"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 @pytest.mark.slow
@@ -330,6 +376,10 @@ def test_a_signal_stops_a_compiled_search():
         ((0, climb, never, []), {}, "actions is empty"),
         ((0, climb, never, [1]), {"greedy": True}, "needs heuristic"),
         ((0, climb, never, [1]), {"heuristic": 3}, "heuristic is a function"),
+        ((0, climb, never, [1]), {"beam": 9}, "needs heuristic"),
+        ((0, climb, never, [1]), {"beam": True, "heuristic": abs}, "how many states"),
+        ((0, climb, never, [1]), {"cost": 3}, "cost is a function"),
+        ((0, climb, never, [1]), {"cost": {1: -1}}, "0 or more"),
         ((0, climb, never, [1]), {"seconds": 0}, "above 0"),
         ((0, lambda state: [state + 1], never, [1]), {}, "step takes"),
         ((0, climb, lambda: True, [1]), {}, "goal takes"),

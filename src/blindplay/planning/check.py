@@ -7,7 +7,8 @@ from typing import Any
 from blindplay.core.palette import LETTERS
 from blindplay.core.steps import Mask, Step
 from blindplay.perception.grids import some
-from blindplay.planning.prediction import Model, Prediction
+from blindplay.planning.prediction import Model
+from blindplay.planning.state_model import StateModel
 
 _STEPS_LISTED = 8
 
@@ -15,7 +16,7 @@ _STEPS_LISTED = 8
 @dataclass(frozen=True, repr=False)
 class Mismatch:
     step: Step
-    predicted: Prediction
+    predicted: Any
     words: str
 
     def __repr__(self) -> str:
@@ -31,6 +32,7 @@ class Checked:
     unknown: int = 0
     mismatches: list[Mismatch] = field(default_factory=list)
     ended: list[Step] = field(default_factory=list)  # deaths and wins that it did not foresee
+    ending: str = ""  # how it could have foreseen them
 
     @property
     def wrong(self) -> int:
@@ -55,26 +57,27 @@ class Checked:
         if ended := [f"{step.index} ({step.outcome})" for step in self.ended]:
             lines.append(
                 f"Not judged: steps {some(ended, _STEPS_LISTED)}; "
-                "a model may return 'death' or 'level' there."
+                f"a model may return {self.ending} there."
             )
         return "\n".join(lines)
 
 
 def check(
-    model: Callable[..., Any],
+    model: Callable[..., Any] | StateModel,
     history: Iterable[Step],
     *,
     ignore: Mask | None = None,
     symbols: str = LETTERS,
 ) -> Checked:
-    """Test `model(grid, action) -> next grid` against the steps played. It costs no action.
+    """Test a model over states, or `model(grid, action) -> next grid`, against the steps played.
 
     The model may write -1 in cells that it cannot predict, and return None for a move that it
     does not know, or "death" or "level" for one that ends so. For hidden state, write
     `model(grid, action, memory)`: `memory` is a dict, emptied whenever a level starts.
     """
-    judged = Model(model, symbols)
-    result = Checked()
+    over_states = isinstance(model, StateModel)
+    judged = model if isinstance(model, StateModel) else Model(model, symbols)
+    result = Checked(ending="None" if over_states else "'death' or 'level'")
     for step in [history] if isinstance(history, Step) else history:
         if not isinstance(step, Step):
             raise TypeError(f"check replays steps, such as history[-20:], not {step!r:.40}")

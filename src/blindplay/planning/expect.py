@@ -1,7 +1,6 @@
 """The `expect` of a batch of actions: what must hold for the batch to go on."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,10 @@ from blindplay.planning.prediction import (
     as_prediction,
     compare,
     failure,
+    present_attempt,
     required_arguments,
-    starts_afresh,
 )
+from blindplay.planning.state_model import StateModel
 
 type Judge = Callable[[int, Step, Mask], str | None]
 
@@ -25,10 +25,12 @@ def expectation(
 ) -> Judge:
     """A judge for each step of a batch of `count` actions, which gives any mismatch in words.
 
-    `expect` is a predicate on the step, a model as for `check`, one prediction for the batch's
-    end, or a list with a prediction or predicate for each action. Misuse raises here, before an
-    action is spent. `history` brings a model's memory up to date.
+    `expect` is a predicate on the step, a pair `(parse, step)`, a model of grids, one prediction
+    for the batch's end, or a list with a prediction or predicate for each action. Misuse raises
+    here, before an action is spent. `history` brings a model's memory up to date.
     """
+    if _is_pair(expect):
+        return _by_model(StateModel(*expect), history)
     if expect is None or callable(expect):
         return _judge(expect, symbols, history)
     if not _is_list(expect):
@@ -40,6 +42,13 @@ def expectation(
         )
     judges = [_judge(entry, symbols, history) for entry in entries]
     return lambda place, step, ignore: judges[place](place, step, ignore)
+
+
+def _is_pair(expect: Any) -> bool:
+    """Whether it is `(parse, step)`, rather than an entry for each of two actions."""
+    if not (isinstance(expect, tuple) and len(expect) == 2 and all(map(callable, expect))):
+        return False
+    return required_arguments(expect[1]) == 2 and expect[0] is not expect[1]
 
 
 def _is_list(expect: Any) -> bool:
@@ -61,12 +70,13 @@ def _judge(expect: Any, symbols: str, history: Sequence[Step]) -> Judge:
     if arity == 1:
         return lambda _, step, __: _test(expect, step)
     if arity not in (2, 3):
-        raise TypeError("expect takes a function f(step) -> bool, or a model f(grid, action)")
-    model = Model(expect, symbols)
-    if model.remembers:
-        attempt = list(takewhile(lambda step: not starts_afresh(step), reversed(history)))
-        for step in reversed(attempt):
-            model.judge(step, None)
+        raise TypeError("expect takes (parse, step), f(step) -> bool, or a model f(grid, action)")
+    return _by_model(Model(expect, symbols), history)
+
+
+def _by_model(model: Model | StateModel, history: Sequence[Step]) -> Judge:
+    for step in present_attempt(history) if model.remembers else ():
+        model.judge(step, None)
     return lambda _, step, ignore: model.judge(step, ignore)[1].words or None
 
 

@@ -2,7 +2,8 @@
 
 import inspect
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from itertools import takewhile
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -31,7 +32,10 @@ class Model:
     def __init__(self, function: Callable[..., Any], symbols: str) -> None:
         arity = required_arguments(function) if callable(function) else None
         if arity not in (2, 3):
-            raise TypeError("a model is a function model(grid, action) that returns the next grid")
+            raise TypeError(
+                "a model is two functions, parse(grid) and step(state, action), "
+                "or one, model(grid, action), that returns the next grid"
+            )
         self._function = function
         self._symbols = symbols
         self._memory: tuple[dict[Any, Any], ...] = ({},) if arity == 3 else ()
@@ -61,6 +65,21 @@ class Model:
 def starts_afresh(step: Step) -> bool:
     """Whether the step leaves the game at the start of a level."""
     return step.action == "reset" or step.outcome == "level"
+
+
+def present_attempt(history: Sequence[Step]) -> list[Step]:
+    """The steps since the level last started."""
+    return list(takewhile(lambda step: not starts_afresh(step), reversed(history)))[::-1]
+
+
+def takes(function: Callable[..., Any], count: int) -> bool:
+    try:
+        inspect.signature(function).bind(*[None] * count)
+    except TypeError:
+        return False
+    except ValueError:  # some built-in functions do not say
+        pass
+    return True
 
 
 def required_arguments(function: Callable[..., Any]) -> int:

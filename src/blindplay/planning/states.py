@@ -29,14 +29,11 @@ def _is_plain_object(state: Any) -> bool:
     hasher: object = type(state).__hash__
     by_value = hasher not in (None, object.__hash__)
     return (
-        not by_value
-        and not isinstance(state, Enum)
-        and not callable(state)
-        and bool(_fields(state))
+        not by_value and not isinstance(state, Enum) and not callable(state) and bool(fields(state))
     )
 
 
-def _fields(state: Any) -> dict[str, Any]:
+def fields(state: Any) -> dict[str, Any]:
     slots = getattr(type(state), "__slots__", ())
     return getattr(state, "__dict__", None) or {name: getattr(state, name) for name in slots}
 
@@ -54,7 +51,7 @@ def freeze(state: Any) -> Hashable:
     if isinstance(state, set):
         return frozenset(state)
     if _is_plain_object(state):
-        return freeze(_fields(state))
+        return freeze(fields(state))
     return state if isinstance(state, Hashable) else tuple(map(freeze, state))
 
 
@@ -92,5 +89,5 @@ def weigh(items: Iterable[Any]) -> int:
         elif isinstance(item, list | tuple | set | frozenset):
             waiting += item
         elif not callable(item):
-            waiting += _fields(item).values()
+            waiting += fields(item).values()
     return total

@@ -14,7 +14,7 @@ _PACKAGE = Path(__file__).parents[2]
 _WHEEL_INFO = "Wheel-Version: 1.0\nGenerator: blindplay\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 # pip takes only the tags that it is given. These are all that glibc 2.31 and later can run.
 _PLATFORMS = ["manylinux2014_x86_64", *(f"manylinux_2_{minor}_x86_64" for minor in range(5, 32))]
-_ON_KAGGLE = {"sys_platform": "linux", "platform_system": "Linux", "extra": "fast"}
+_ON_KAGGLE = {"sys_platform": "linux", "platform_system": "Linux", "extra": ""}
 
 
 def check_tools() -> None:

@@ -19,7 +19,7 @@ from numba.extending import (
     typeof_impl,
 )
 
-from blindplay.planning.compiled.machine import bare
+from blindplay.planning.arrays.machine import bare
 
 _LARGEST_INDEX = 1 << 16  # cells in the box around a table's keys
 

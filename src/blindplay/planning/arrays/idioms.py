@@ -10,8 +10,8 @@ from typing import Any
 
 from numba.extending import register_jitable
 
-from blindplay.planning.compiled.machine import ARENA_COPY
-from blindplay.planning.compiled.tables import iterable
+from blindplay.planning.arrays.machine import ARENA_COPY
+from blindplay.planning.arrays.tables import iterable
 
 
 @register_jitable

@@ -12,9 +12,9 @@ import numpy as np
 from numba.extending import is_jitted
 
 from blindplay.core.actions import Action
-from blindplay.planning.compiled.idioms import HELPERS, with_arena_copies, with_plain_loops
-from blindplay.planning.compiled.machine import ARENA_COPY, jit
-from blindplay.planning.compiled.tables import Table
+from blindplay.planning.arrays.idioms import HELPERS, with_arena_copies, with_plain_loops
+from blindplay.planning.arrays.machine import ARENA_COPY, jit
+from blindplay.planning.arrays.tables import Table
 
 _LONGEST_TUPLE = 64  # numba is slow to compile longer ones
 
@@ -24,10 +24,6 @@ class _Click(NamedTuple):
     row: int
     col: int
     position: tuple[int, int]
-
-
-class NotCompiled(Exception):
-    """The reason why a search must be run in plain Python."""
 
 
 class Translator:
@@ -124,6 +120,6 @@ def explain(error: Exception) -> str:
     cause = re.sub(r"dict_or_set_\w+", "a read-only dict or set", cause).rstrip(".")
     for file, number in re.findall(r'File "(.+?)", line (\d+)', message):
         source = linecache.getline(file, int(number)).strip()
-        if source and not re.search(r"(numba|compiled)/[\w/]+\.py$", file):
+        if source and not re.search(r"(numba|planning/arrays)/[\w/]+\.py$", file):
             return f"numba cannot compile `{source:.100}` (line {number}): {cause:.200}"
     return f"numba says: {cause:.200}"

@@ -1,0 +1,1 @@
+"""Rules over numpy arrays, compiled by numba."""
