@@ -32,7 +32,7 @@ SMALL = [
 ]
 ROOMS = {
     "small": SMALL,
-    "minute": [*SMALL[:6], "#@.....$...#", "############"],
+    "minute": [*SMALL[:4], "#.#....$...#", SMALL[5], "#@..########", SMALL[-1]],
     "large": [*SMALL[:6], "#@.....$...#", *SMALL[7:]],
 }
 ROOMY = {"seconds": 3600, "memory_mb": 8000}
