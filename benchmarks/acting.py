@@ -18,15 +18,15 @@ from pathlib import Path
 from benchmarks.recorded import RecordedRun, games_dir, recorded_runs
 from blindplay.core.actions import NAMES, Action
 from blindplay.core.steps import Response
+from blindplay.env.session import Session
+from blindplay.env.workspace import Workspace
 from blindplay.games import practice
 from blindplay.games.engine import Engine, action_data
 from blindplay.games.toolkit import import_toolkit
 from blindplay.journal.log import GameLog, Writer
-from blindplay.journal.run import Entry
-from blindplay.session.budget import Budget
-from blindplay.session.session import Session
-from blindplay.workspace.settings import WorkspaceSettings
-from blindplay.workspace.workspace import Workspace
+from blindplay.journal.run import EpisodeSpec
+from blindplay.settings.budget import Budget
+from blindplay.settings.workspace import WorkspaceSettings
 
 WAYS = {
     "in long batches": {"by_turn": False, "pictures": True},
@@ -63,7 +63,9 @@ class Treadmill:
 @contextmanager
 def workspace_on(engine: Engine, pictures: bool = True) -> Iterator[tuple[Workspace, Session]]:
     with tempfile.TemporaryDirectory() as folder, Writer(GameLog(Path(folder))) as journal:
-        session = Session(engine, Entry.numbered(1, "game", 0), journal, Budget(max_actions=10**6))
+        session = Session(
+            engine, EpisodeSpec.numbered(1, "game", 0), journal, Budget(max_actions=10**6)
+        )
         with Workspace(session, WorkspaceSettings(pictures=pictures)) as workspace:
             workspace.opening()
             workspace.run("pass")  # like the toolkit's `make`, starting up is not counted

@@ -13,8 +13,8 @@ from unittest.mock import patch
 
 from benchmarks.recorded import recorded_runs
 from blindplay.core.steps import Observation, Step
+from blindplay.env.alerts import StuckDetector, detector
 from blindplay.perception.timer import TimerBar
-from blindplay.workspace.alerts import StuckDetector, detector
 
 MAX_WON_ALERTED = 0.10
 MIN_LOST_COVERED = 0.40

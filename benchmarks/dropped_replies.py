@@ -21,9 +21,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 from blindplay.games import practice
-from blindplay.games.remote import connection
 from blindplay.journal.run import Run
-from blindplay.runner.online import engine
+from blindplay.online import connection, engine
 from tests.support.api_server import DROP_REPLY, DROP_REQUEST, KEY, ApiServer, FlakyProxy, Mishap
 from tests.support.commands import blindplay
 from tests.support.practice import write_game

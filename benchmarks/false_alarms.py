@@ -16,8 +16,8 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.recorded import DATA_DIR, recorded_runs
-from blindplay.evaluation.bootstrap import ALPHA, difference_interval, mean_interval
-from blindplay.evaluation.comparison import paired
+from blindplay.analysis.bootstrap import ALPHA, difference_interval, mean_interval
+from blindplay.analysis.comparison import paired
 
 GAMES = (3, 8, 25)
 PASSES = (1, 5)

@@ -10,13 +10,13 @@ from tempfile import TemporaryDirectory
 
 from blindplay.agents.random import RandomAgent
 from blindplay.core.errors import Stop
+from blindplay.env.session import Session
 from blindplay.games import practice
 from blindplay.games.practice.course import build_course
 from blindplay.journal.log import GameLog, Writer
-from blindplay.journal.run import Entry
+from blindplay.journal.run import EpisodeSpec
 from blindplay.journal.summary import summarise
-from blindplay.session.budget import Budget
-from blindplay.session.session import Session
+from blindplay.settings.budget import Budget
 
 
 def fingerprint(game: practice.PracticeGame, seed: int) -> str | None:
@@ -34,7 +34,7 @@ def fingerprint(game: practice.PracticeGame, seed: int) -> str | None:
 
 
 def random_score(game: practice.PracticeGame, seed: int) -> float:
-    entry = Entry(key="game", game_id=game.game_id, seed=seed)
+    entry = EpisodeSpec(key="game", game_id=game.game_id, seed=seed)
     with TemporaryDirectory() as folder:
         log = GameLog(Path(folder))
         with Writer(log) as journal, suppress(Stop):

@@ -17,7 +17,7 @@ from pathlib import Path
 from benchmarks.recorded import games_dir
 from blindplay.journal.official import recording_lines
 from blindplay.runner.play import start
-from blindplay.runner.settings import Settings
+from blindplay.settings.run import Settings
 from tests.support.model_server import NAME, ModelServer, call, say
 
 TARGET = 0.1

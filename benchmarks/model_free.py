@@ -21,13 +21,13 @@ from blindplay.agents.explorer import Explorer
 from blindplay.agents.frame_change import FrameChangeAgent
 from blindplay.agents.random import RandomAgent
 from blindplay.core.errors import Stop
+from blindplay.env.session import Session
 from blindplay.games.catalogue import GameSource, find_games
 from blindplay.games.disguise import disguised
 from blindplay.journal.log import GameLog, Writer
-from blindplay.journal.run import Entry
+from blindplay.journal.run import EpisodeSpec
 from blindplay.journal.summary import summarise
-from blindplay.session.budget import Budget
-from blindplay.session.session import Session
+from blindplay.settings.budget import Budget
 
 AGENTS = {"random": RandomAgent, "frame-change": FrameChangeAgent, "explorer": Explorer}
 
@@ -52,7 +52,7 @@ class Play:
 
 def play(arm: Arm, game: GameSource, seed: int, max_actions: int) -> Play:
     engine = disguised(game.open(seed), seed) if arm.disguise else game.open(seed)
-    entry = Entry(key="game", game_id=game.game_id, seed=seed)
+    entry = EpisodeSpec(key="game", game_id=game.game_id, seed=seed)
     with tempfile.TemporaryDirectory() as folder:
         log = GameLog(Path(folder))
         session = Session(engine, entry, Writer(log), Budget(max_actions=max_actions))

@@ -17,9 +17,9 @@ import numpy as np
 from benchmarks.recorded import RecordedRun, recorded_runs
 from blindplay.core.palette import LETTERS
 from blindplay.core.steps import advance, first_observation
+from blindplay.env.report import Reporter
 from blindplay.perception.pictures import png
 from blindplay.perception.timer import TimerBar
-from blindplay.workspace.report import Reporter
 
 MEDIAN_TARGET, P99_TARGET = 600, 2000
 

@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-from blindplay.workspace.sandbox import choose
+from blindplay.sandbox.backends import choose
 from tests.support.kernels import ASK, BACK_ENDS, open_kernel, printed, working_in
 
 TRIPS = 20_000

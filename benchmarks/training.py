@@ -16,22 +16,22 @@ from blindplay.training.dataset import read_dataset, write_dataset
 from blindplay.training.policy import load_policy, load_tokenizer
 from blindplay.training.prefix_tree import token_logprobs
 from blindplay.training.recipe import Recipe, load_recipe
-from blindplay.training.tape import Tape
 from blindplay.training.teacher import demonstrate
+from blindplay.training.token_sequence import TokenSequence
 
 
-def batches(recipe: Recipe) -> tuple[list[Tape], list[Tape]]:
+def batches(recipe: Recipe) -> tuple[list[TokenSequence], list[TokenSequence]]:
     tokenizer, size, tapes = load_tokenizer(recipe), recipe.warm_start.batch_size, []
     with tempfile.TemporaryDirectory() as folder:
         run = demonstrate(recipe, 2 * size, Path(folder, "run"))
         write_dataset([run], dataset := Path(folder, "dataset.jsonl"))
         for row in read_dataset(dataset):
-            tapes.append(Tape(tokenizer, row["tools"]))
+            tapes.append(TokenSequence(tokenizer, row["tools"]))
             tapes[-1].replay(row["messages"])
     return tapes[:size], tapes[size:]
 
 
-def separately(model: Any, tapes: list[Tape]) -> float:
+def separately(model: Any, tapes: list[TokenSequence]) -> float:
     total = 0.0
     for tape in tapes:
         ids, places = torch.tensor(tape.ids), torch.tensor(tape.written).nonzero()[:, 0]
@@ -42,7 +42,7 @@ def separately(model: Any, tapes: list[Tape]) -> float:
     return total
 
 
-def on_a_tree(model: Any, tapes: list[Tape]) -> float:
+def on_a_tree(model: Any, tapes: list[TokenSequence]) -> float:
     rows = [(tape.ids, [1] * len(tape.ids), tape.written) for tape in tapes]
     padded = (pad(list(map(torch.tensor, column))) for column in zip(*rows, strict=True))
     loss = -token_logprobs(model, *padded).sum()

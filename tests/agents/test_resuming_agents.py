@@ -8,7 +8,7 @@ from blindplay.agents.transductive import TransductiveAgent
 from blindplay.journal.model_events import Compacted, Replied
 from blindplay.journal.workspace_events import Alerted
 from blindplay.llm.client import connect
-from blindplay.workspace.settings import WorkspaceSettings
+from blindplay.settings.workspace import WorkspaceSettings
 from tests.support.model_server import ModelServer, call, say
 from tests.support.players import Played, inductive, play_out
 from tests.support.sessions import open_session

@@ -3,7 +3,7 @@ import pytest
 from blindplay.agents.transductive import TransductiveAgent, chosen_action
 from blindplay.core.errors import Refused
 from blindplay.journal.model_events import Replied
-from blindplay.workspace.settings import WorkspaceSettings
+from blindplay.settings.workspace import WorkspaceSettings
 from tests.support.model_server import in_order, say
 from tests.support.players import play
 

@@ -6,7 +6,7 @@ import pytest
 
 from blindplay.core.errors import UserError
 from blindplay.journal.run import Run
-from blindplay.runner.settings import KEYS, load_arms, load_settings
+from blindplay.settings.run import KEYS, load_arms, load_settings
 from tests.support.commands import blindplay, start_blindplay, wait_until
 from tests.support.corridor import write_corridor
 from tests.support.model_server import ModelServer, call, fault, in_order

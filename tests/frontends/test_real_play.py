@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from blindplay.env.workspace import Workspace
 from blindplay.journal.workspace_events import Returned
-from blindplay.workspace.settings import WorkspaceSettings
-from blindplay.workspace.workspace import Workspace
+from blindplay.settings.workspace import WorkspaceSettings
 from tests.support.kernels import require
 from tests.support.sessions import open_session
 

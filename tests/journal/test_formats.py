@@ -8,7 +8,7 @@ import pytest
 
 from blindplay.journal.run import FORMAT, Run
 from blindplay.llm.transcript import transcript
-from blindplay.runner.settings import stored_settings
+from blindplay.settings.run import stored_settings
 from tests.support.commands import blindplay
 
 FORMATS = Path(__file__).with_name("formats")

@@ -1,7 +1,6 @@
 import pytest
 
-from blindplay.games.remote import connection
-from blindplay.runner.online import engine, scorecard
+from blindplay.online import connection, engine, scorecard
 from tests.support.api_server import KEY, ApiServer, FlakyProxy
 from tests.support.commands import blindplay
 from tests.support.corridor import write_corridor

@@ -7,11 +7,10 @@ import nbformat
 import pytest
 
 from blindplay.core.errors import RunError, UserError
-from blindplay.games.remote import connection
 from blindplay.journal.run import Run
-from blindplay.runner.kaggle import player, wheels
-from blindplay.runner.settings import Settings
-from blindplay.workspace import sandbox
+from blindplay.kaggle import player, wheels
+from blindplay.online import connection
+from blindplay.settings.run import Settings
 from tests.support.api_server import Mishap, nth
 from tests.support.commands import blindplay
 from tests.support.corridor import WIN

@@ -5,8 +5,7 @@ import threading
 import pytest
 
 from benchmarks.dropped_replies import measure
-from blindplay.games.remote import connection
-from blindplay.runner.online import engine
+from blindplay.online import connection, engine
 from tests.support.api_server import DROP_REPLY, DROP_REQUEST, Mishap, nth
 from tests.support.commands import blindplay, start_blindplay, wait_until
 from tests.support.corridor import WIN

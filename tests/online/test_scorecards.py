@@ -4,8 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from blindplay.games.remote import connection, routes
-from blindplay.runner.online import idle
+from blindplay.online import connection, idle, routes
 from blindplay.runner.scheduler import Scheduler
 from tests.support.api_server import DROP_REPLY, DROP_REQUEST, KEY, Mishap, nth
 from tests.support.commands import blindplay

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from blindplay.core.errors import UserError
-from blindplay.workspace.host import Host
-from blindplay.workspace.kernel import Kernel
-from blindplay.workspace.sandbox import choose
-from blindplay.workspace.settings import WorkspaceSettings
+from blindplay.env.host import Host
+from blindplay.sandbox.backends import choose
+from blindplay.sandbox.kernel import Kernel
+from blindplay.settings.workspace import WorkspaceSettings
 from tests.support.sessions import open_session
 
 ISOLATING = ("bubblewrap", "landlock")

@@ -5,10 +5,10 @@ from functools import partial
 
 from blindplay.agents.inductive import InductiveAgent
 from blindplay.core.errors import Stop
+from blindplay.env.session import Session
+from blindplay.env.workspace import Workspace
 from blindplay.llm.client import connect
-from blindplay.session.session import Session
-from blindplay.workspace.settings import WorkspaceSettings
-from blindplay.workspace.workspace import Workspace
+from blindplay.settings.workspace import WorkspaceSettings
 from tests.support.model_server import ModelServer, Seen
 from tests.support.sessions import open_session
 

@@ -4,13 +4,13 @@ import json
 from contextlib import contextmanager, suppress
 
 from blindplay.core.errors import Stop
+from blindplay.env.session import Session
 from blindplay.games.catalogue import find_games
 from blindplay.journal.game_events import Ended
 from blindplay.journal.log import Writer
 from blindplay.journal.run import Run, RunInfo, plan_entries
 from blindplay.runner.game import open_engine
-from blindplay.runner.settings import Settings
-from blindplay.session.session import Session
+from blindplay.settings.run import Settings
 
 
 def scripted_run(path, actions, games, **settings):

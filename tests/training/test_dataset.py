@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from blindplay.core.errors import UserError
-from blindplay.evaluation.rewards import Weights
 from blindplay.games import practice
 from blindplay.journal.model_events import Compacted, Prompted, Replied, Trimmed
+from blindplay.journal.rewards import Weights
 from blindplay.training.dataset import conversations, read_dataset, write_dataset
 from tests.training.support import GAME, TEMPLATE
 

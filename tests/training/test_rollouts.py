@@ -9,7 +9,7 @@ from blindplay.journal.summary import summarise_run
 from blindplay.training.dataset import read_dataset
 from blindplay.training.episodes import held_out_games, new_run, training_games
 from blindplay.training.rollouts import Sample, roll_out
-from blindplay.training.tape import Tape
+from blindplay.training.token_sequence import TokenSequence
 from tests.training.support import END, GAME, Characters, recipe, written_text
 
 TOKENS = Characters()
@@ -67,7 +67,7 @@ def test_a_compacted_episode_has_a_tape_for_each_part(tmp_path):
 @pytest.mark.req("TRAIN-2")
 def test_a_replayed_conversation_is_what_a_server_would_render(dataset):
     row = next(read_dataset(dataset))
-    tape = Tape(TOKENS, row["tools"])
+    tape = TokenSequence(TOKENS, row["tools"])
     tape.replay(row["messages"])
     whole = TOKENS.apply_chat_template(row["messages"], tools=row["tools"])
     assert TOKENS.decode(tape.ids) + "\n" == whole
@@ -83,7 +83,7 @@ def test_a_failing_sampler_ends_every_episode(tmp_path):
 
 @pytest.mark.req("TRAIN-1")
 def test_a_fault_of_the_harness_is_no_reward(tmp_path, monkeypatch):
-    monkeypatch.setattr("blindplay.workspace.workspace.Workspace.run", lambda *_: {}["bug"])
+    monkeypatch.setattr("blindplay.env.workspace.Workspace.run", lambda *_: {}["bug"])
     with pytest.raises(RunError, match="KeyError"):
         scripted(tmp_path, [[fenced("pass")]])
 

@@ -12,12 +12,12 @@ from xml.etree import ElementTree
 
 import pytest
 
-from blindplay.evaluation.rewards import TERMS, Weights, reward_terms
 from blindplay.journal.model_events import Replied
+from blindplay.journal.rewards import TERMS, Weights, reward_terms
 from blindplay.journal.run import Run
 from blindplay.training.dataset import read_dataset
 from blindplay.training.recipe import load_recipe
-from blindplay.training.tape import Tape
+from blindplay.training.token_sequence import TokenSequence
 from tests.support.commands import blindplay
 from tests.training.support import END, GAME, written_text
 
@@ -132,7 +132,7 @@ def test_the_mask_holds_under_other_chat_templates(tiny_model, dataset, template
     text = files("trl").joinpath("chat_templates", f"{template}.jinja").read_text()
     tokenizer = AutoTokenizer.from_pretrained(tiny_model, chat_template=text)
     row = next(read_dataset(dataset))
-    tape = Tape(tokenizer, row["tools"])
+    tape = TokenSequence(tokenizer, row["tools"])
     tape.replay(row["messages"])
     own = written_text(tokenizer, tape.ids, tape.written)
     assert own.count(f"</tool_call>{END}") == own.count(END) == 2 and "<|im_start|>" not in own

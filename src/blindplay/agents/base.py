@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from blindplay.session.session import Session
+from blindplay.env.session import Session
 
 
 class Agent(Protocol):

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from blindplay.env.workspace import Result
 from blindplay.journal.log import Event
 from blindplay.journal.model_events import Prompted, Replied
 from blindplay.journal.workspace_events import Alerted, Returned
 from blindplay.llm.transcript import is_aside
-from blindplay.workspace.workspace import Result
 
 
 def last_turn(events: Sequence[Event]) -> Sequence[Event]:

@@ -11,7 +11,7 @@ from blindplay.agents.random import legal_moves
 from blindplay.core.actions import BOARD_SIZE, NAMES, click
 from blindplay.core.palette import PALETTE
 from blindplay.core.steps import Grid
-from blindplay.session.session import Session
+from blindplay.env.session import Session
 
 PATCH = 4  # clicks are counted by colour and by square patch of this side
 _ROWS, _COLS = np.indices((BOARD_SIZE, BOARD_SIZE)) // PATCH

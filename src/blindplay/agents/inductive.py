@@ -6,12 +6,12 @@ from blindplay.agents.cut_turn import a_call_failed, advice_is_owed, last_turn, 
 from blindplay.agents.prompts import prompt
 from blindplay.agents.second_opinion import second_opinion
 from blindplay.agents.turns import Patience, answer, begin
+from blindplay.env.session import Session
+from blindplay.env.workspace import Workspace
 from blindplay.llm.conversation import Conversation
 from blindplay.llm.model import Model
 from blindplay.llm.settings import ModelSettings
 from blindplay.llm.transcript import unanswered
-from blindplay.session.session import Session
-from blindplay.workspace.workspace import Workspace
 
 
 class InductiveAgent:

@@ -4,7 +4,7 @@ from random import Random
 
 from blindplay.core.actions import BOARD_SIZE, click
 from blindplay.core.errors import RunError
-from blindplay.session.session import Session
+from blindplay.env.session import Session
 
 
 class RandomAgent:

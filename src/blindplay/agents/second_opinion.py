@@ -2,11 +2,11 @@
 
 from blindplay.agents.prompts import prompt
 from blindplay.agents.turns import answer, begin
+from blindplay.env.session import Session
+from blindplay.env.workspace import Workspace
 from blindplay.journal.game_events import Noted
 from blindplay.llm.conversation import Conversation
 from blindplay.llm.model import ModelUnavailable
-from blindplay.session.session import Session
-from blindplay.workspace.workspace import Workspace
 
 TURNS = 4
 LONGEST_ADVICE = 3000  # characters

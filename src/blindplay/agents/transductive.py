@@ -7,14 +7,14 @@ from blindplay.agents.turns import Patience
 from blindplay.core.actions import NAMES, RESET
 from blindplay.core.errors import Refused
 from blindplay.core.palette import PALETTE
+from blindplay.env.session import Session
 from blindplay.journal.model_events import Replied
 from blindplay.llm.conversation import Conversation
 from blindplay.llm.model import Model
 from blindplay.llm.settings import ModelSettings
 from blindplay.perception.pictures import picture, png
 from blindplay.perception.text import text
-from blindplay.session.session import Session
-from blindplay.workspace.settings import WorkspaceSettings
+from blindplay.settings.workspace import WorkspaceSettings
 
 RECENT_STEPS = 20
 

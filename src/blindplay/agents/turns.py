@@ -2,12 +2,12 @@
 
 from blindplay.agents.prompts import prompt
 from blindplay.core.errors import Stop
+from blindplay.env.session import Session
+from blindplay.env.workspace import Workspace
 from blindplay.journal.model_events import Replied
 from blindplay.llm.calls import as_python
 from blindplay.llm.conversation import Conversation
 from blindplay.llm.transcript import unanswered
-from blindplay.session.session import Session
-from blindplay.workspace.workspace import Workspace
 
 MAX_CALLS = 8  # in one reply; a model caught in a loop writes hundreds
 

@@ -5,13 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from blindplay.cli import options
-from blindplay.cli.terminal import say, say_json, say_table, tell
-from blindplay.core.errors import UserError
-from blindplay.core.outputs import check_replaceable
-from blindplay.evaluation.arms import load_arms
-from blindplay.evaluation.comparison import MEASURES, Comparison, Standing, compare_arms
-from blindplay.evaluation.comparison_report import (
+from blindplay.analysis.arms import load_arms
+from blindplay.analysis.comparison import MEASURES, Comparison, Standing, compare_arms
+from blindplay.analysis.comparison_report import (
     CSV_MARK,
     as_json,
     conclusion,
@@ -19,6 +15,10 @@ from blindplay.evaluation.comparison_report import (
     span,
     write_csv,
 )
+from blindplay.cli import options
+from blindplay.cli.terminal import say, say_json, say_table, tell
+from blindplay.core.errors import UserError
+from blindplay.core.outputs import check_replaceable
 
 _PLOT_KINDS = (".png", ".svg", ".pdf")
 
@@ -41,7 +41,7 @@ def compare(
     if csv:
         check_replaceable(csv, CSV_MARK, "--csv")
     if plot:
-        from blindplay.evaluation.comparison_plot import PLOT_MARK, write_plot
+        from blindplay.analysis.comparison_plot import PLOT_MARK, write_plot
 
         check_replaceable(plot, PLOT_MARK, "--plot")
     comparison = compare_arms(load_arms(runs, games_dir, tell))

@@ -9,14 +9,14 @@ from typer import Exit
 from blindplay.cli import options
 from blindplay.cli.terminal import say
 from blindplay.core.errors import RunError, UserError
+from blindplay.env.session import Session
+from blindplay.env.workspace import Workspace
 from blindplay.games import practice
 from blindplay.games.catalogue import find_games
 from blindplay.journal.log import GameLog, Writer
-from blindplay.journal.run import Entry
-from blindplay.runner.settings import Settings, load_settings
-from blindplay.session.session import Session
-from blindplay.workspace.sandbox import choose
-from blindplay.workspace.workspace import Workspace
+from blindplay.journal.run import EpisodeSpec
+from blindplay.sandbox.backends import choose
+from blindplay.settings.run import Settings, load_settings
 
 
 def doctor(
@@ -54,7 +54,7 @@ def _games(settings: Settings) -> str:
 def _sandbox(settings: Settings) -> str:
     backend, game = choose(settings.sandbox), practice.games()[0]
     with tempfile.TemporaryDirectory() as folder, Writer(GameLog(Path(folder))) as journal:
-        session = Session(game.open(0), Entry.numbered(1, game.game_id, 0), journal, settings)
+        session = Session(game.open(0), EpisodeSpec.numbered(1, game.game_id, 0), journal, settings)
         with Workspace(session, settings) as workspace:
             answer = workspace.run("import scipy.ndimage, PIL.Image; print(obs.level)").text
     if answer != "1":

@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Option
 
+from blindplay.analysis import exports
 from blindplay.cli import options
 from blindplay.cli.terminal import say, tell
 from blindplay.core.outputs import check_replaceable
-from blindplay.evaluation import exports
 from blindplay.journal.run import Run
 
 _DATASET_MARK = b', "terms": {"levels": '
@@ -70,7 +70,7 @@ def _gifs(run: Run, out: Path | None) -> None:
 
 
 def _dataset(run: Run, out: Path | None) -> None:
-    from blindplay.runner.settings import stored_settings
+    from blindplay.settings.run import stored_settings
     from blindplay.training.dataset import write_dataset
 
     [path] = _paths(run, Format.DATASET, out, {"dataset.jsonl": _DATASET_MARK})

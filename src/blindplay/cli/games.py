@@ -77,8 +77,8 @@ def _on_disk(games_dir: Path | None) -> list[_Row]:
 
 
 def _on_server(api_url: str | None) -> list[_Row]:
-    from blindplay.runner.online.scorecard import connect, list_games
-    from blindplay.runner.settings import load_settings
+    from blindplay.online.scorecard import connect, list_games
+    from blindplay.settings.run import load_settings
 
     listed = list_games(connect(load_settings(api_url=api_url)))
     return [_row(game.game_id, game.title or game.game_id, "withheld") for game in listed]

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument
 
+from blindplay.analysis.inspection import Finding, inspect_paths
 from blindplay.cli import options
 from blindplay.cli.terminal import say, say_json, tell
-from blindplay.evaluation.inspection import Finding, inspect_paths
 
 _NO_CHANGE = {"board": "", "timer": "only the timer bar moved", "none": "no effect"}
 _OUTCOMES = {"level": "LEVEL WON.", "win": "GAME WON.", "death": "DIED.", None: ""}

@@ -10,10 +10,10 @@ from typer import Option
 from blindplay.cli import options
 from blindplay.cli.terminal import say, tell
 from blindplay.core.errors import UserError, first_problem
+from blindplay.kaggle.player import WithoutSandbox
+from blindplay.kaggle.submission import Accelerator, Submission, build
 from blindplay.runner.agents import uses_model
-from blindplay.runner.kaggle.player import WithoutSandbox
-from blindplay.runner.kaggle.submission import Accelerator, Submission, build
-from blindplay.runner.settings import load_settings
+from blindplay.settings.run import load_settings
 
 _NO_USER = "YOUR-USERNAME"
 

@@ -3,8 +3,8 @@
 from blindplay.cli import options
 from blindplay.frontends.external import open_run
 from blindplay.journal.run import INFO_FILE, fresh_path
-from blindplay.runner.resumed_settings import recorded_changes, resumed_settings
-from blindplay.runner.settings import Given, load_settings
+from blindplay.settings.resumed import recorded_changes, resumed_settings
+from blindplay.settings.run import Given, load_settings
 
 
 def mcp(

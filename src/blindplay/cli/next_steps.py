@@ -7,10 +7,10 @@ from blindplay.cli.terminal import command, tell
 from blindplay.journal.run import Run
 from blindplay.journal.summary import Summary, is_complete
 from blindplay.llm.settings import without_credentials
-from blindplay.runner.online.record import CardRecord
-from blindplay.runner.settings import Settings
+from blindplay.online.record import CardRecord
 from blindplay.runner.spending import cost_cap, is_shared
-from blindplay.session.budget import Budget
+from blindplay.settings.budget import Budget
+from blindplay.settings.run import Settings
 
 
 def tell_next_steps(

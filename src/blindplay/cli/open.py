@@ -12,7 +12,7 @@ from blindplay.frontends import shell_client
 from blindplay.frontends.external import create_run
 from blindplay.games.catalogue import find_games
 from blindplay.journal.run import fresh_path, plan_entries
-from blindplay.runner.settings import load_settings
+from blindplay.settings.run import load_settings
 
 
 def open_game(

@@ -13,11 +13,11 @@ from blindplay.cli.terminal import say, say_json, tell
 from blindplay.core.errors import RunError, UserError
 from blindplay.journal.run import Run, check_unused, fresh_path, open_experiment
 from blindplay.journal.summary import Summary, summarise_run
+from blindplay.online.record import CardRecord
 from blindplay.runner import play as runner
 from blindplay.runner.game import FAILURES
-from blindplay.runner.online.record import CardRecord
-from blindplay.runner.resumed_settings import resumed_settings
-from blindplay.runner.settings import Given, Settings, load_arms
+from blindplay.settings.resumed import resumed_settings
+from blindplay.settings.run import Given, Settings, load_arms
 
 _BROKEN_OFF = ("interrupted", "unfinished")
 _ATTACH_A_MODEL = (

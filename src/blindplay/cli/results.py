@@ -13,7 +13,7 @@ from blindplay.cli.terminal import say, say_table, table, tell
 from blindplay.journal.summary import Summary, is_complete, mean_score
 
 if TYPE_CHECKING:
-    from blindplay.runner.online.record import CardRecord
+    from blindplay.online.record import CardRecord
 
 _HEADINGS = ("game", ">score", ">levels", ">actions", ">tokens", "stopped", "note")
 _LIVE_ROWS = 16

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from typer import Argument
 
+from blindplay.analysis.plays import load_plays
 from blindplay.cli import options
 from blindplay.cli.results import as_json, say_results
 from blindplay.cli.terminal import say_json, tell
-from blindplay.evaluation.plays import load_plays
 
 
 def score(

@@ -13,10 +13,10 @@ from typer import Argument, Exit, Option
 from blindplay.cli import options
 from blindplay.cli.terminal import say, say_json, say_table, tell
 from blindplay.core.errors import UserError
+from blindplay.sandbox import backends
 from blindplay.training import report
 from blindplay.training.folder import Folder
 from blindplay.training.recipe import load_recipe
-from blindplay.workspace import sandbox
 
 _EXTRA = ("torch", "trl", "peft")
 
@@ -38,7 +38,7 @@ def train(
         )
     if chosen.vllm and not find_spec("vllm"):
         raise UserError("this recipe needs vLLM: run `pip install 'trl[vllm]'`")
-    sandbox.choose(chosen.play.sandbox)
+    backends.choose(chosen.play.sandbox)
     folder = Folder(out or Path("runs", f"train-{Path(recipe.strip()).stem}"))
     first = os.environ.get("RANK", "0") == "0"  # of the processes that Accelerate launches
     if first:

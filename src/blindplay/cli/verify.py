@@ -6,11 +6,11 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from blindplay.analysis.verification import Verification, verify_run
 from blindplay.cli import options
 from blindplay.cli.results import say_results
 from blindplay.cli.terminal import say, say_json
 from blindplay.core.errors import RunError
-from blindplay.evaluation.verification import Verification, verify_run
 from blindplay.journal.run import Run
 from blindplay.journal.summary import is_complete, mean_score
 

@@ -33,6 +33,18 @@ class GameFailed(Refused):
     """The game's own code raised on an action, which therefore does not count."""
 
 
+class RiskyReset(Refused):
+    """A reset that was held back, because after a lost reply it might restart the whole game."""
+
+
+class ApiFailure(RunError):
+    """The game cannot go on. `reason` is its stop reason."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(detail)
+        self.reason = reason
+
+
 class Stop(Exception):
     """The game is over for this player: it is won, or a budget is spent."""
 

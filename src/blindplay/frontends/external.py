@@ -8,17 +8,17 @@ from pathlib import Path
 
 from blindplay.core.errors import UserError
 from blindplay.core.stop_reasons import RESUMABLE
+from blindplay.env.session import Session
+from blindplay.env.workspace import Result, Workspace
 from blindplay.games.catalogue import find_games, versions_of
 from blindplay.journal.game_events import Ended
 from blindplay.journal.log import Writer
-from blindplay.journal.run import Entry, Run, RunInfo
+from blindplay.journal.run import EpisodeSpec, Run, RunInfo
 from blindplay.journal.summary import summarise
 from blindplay.runner.agents import hidden_folders
 from blindplay.runner.game import has_more_to_play, open_engine
-from blindplay.runner.settings import Settings
-from blindplay.session.session import Session
-from blindplay.workspace import sandbox
-from blindplay.workspace.workspace import Result, Workspace
+from blindplay.sandbox import backends
+from blindplay.settings.run import Settings
 
 
 @dataclass(frozen=True)
@@ -27,14 +27,14 @@ class Reply:
     pictures: tuple[Path, ...]
 
 
-def create_run(path: Path, settings: Settings, games: Sequence[Entry] = ()) -> Run:
+def create_run(path: Path, settings: Settings, games: Sequence[EpisodeSpec] = ()) -> Run:
     """The run is labelled external: its player's own shell is outside our sandbox."""
     if settings.remote:
         raise UserError("`online` and `competition` are for `blindplay play` only; unset them")
     sources = find_games([entry.game_id for entry in games], settings.games_dir) if games else []
     info = RunInfo(
         player="external",
-        sandbox=sandbox.choose(settings.sandbox),
+        sandbox=backends.choose(settings.sandbox),
         settings=settings.model_dump(mode="json") | {"agent": "external"},
         games=tuple(games),
         versions=versions_of(sources),
@@ -74,7 +74,7 @@ class RunFolder:
 
 
 class ExternalGame:
-    def __init__(self, run: Run, entry: Entry, settings: Settings) -> None:
+    def __init__(self, run: Run, entry: EpisodeSpec, settings: Settings) -> None:
         """Opens the game, or picks it up where its journal ends."""
         log = run.log(entry)
         if not has_more_to_play(run, game := summarise(entry, log.events()), settings):
@@ -82,7 +82,7 @@ class ExternalGame:
         source = find_games([entry.game_id], settings.games_dir, run.info.versions)[0]
         engine = open_engine(source, entry, settings.disguise)
         if log.path.exists():
-            run.resumed(sandbox.choose(settings.sandbox), {})
+            run.resumed(backends.choose(settings.sandbox), {})
         with ExitStack() as opened:
             self._session = Session(engine, entry, opened.enter_context(Writer(log)), settings)
             hidden = hidden_folders(settings, run.path)

@@ -9,11 +9,11 @@ from mcp.server.mcpserver import Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from blindplay.core.errors import RunError, UserError
+from blindplay.env import brief, sandbox
 from blindplay.frontends.external import ExternalGame, Reply, RunFolder, create_run, open_run
 from blindplay.games.catalogue import find_games, versions_of
-from blindplay.journal.run import INFO_FILE, Entry, Run, check_unused
-from blindplay.runner.settings import Settings
-from blindplay.workspace import brief, sandbox
+from blindplay.journal.run import INFO_FILE, EpisodeSpec, Run, check_unused
+from blindplay.settings.run import Settings
 
 
 def serve(settings: Settings, out: Path) -> None:
@@ -60,7 +60,9 @@ class _Arcade:
                 self._run = self._claim(create_run(self._out, self.settings))
             entries = {entry.game_id: entry for entry in self._run.info.games}
             if game_id not in entries:
-                entries[game_id] = Entry.numbered(len(entries) + 1, game_id, self.settings.seed)
+                entries[game_id] = EpisodeSpec.numbered(
+                    len(entries) + 1, game_id, self.settings.seed
+                )
                 self._run = self._run.with_game(entries[game_id], versions_of(found))
             self.put_aside()
             self._game = ExternalGame(self._run, entries[game_id], self.settings)

@@ -12,7 +12,7 @@ from blindplay.core.errors import RunError, UserError, describe_error
 from blindplay.frontends.external import ExternalGame, Reply, RunFolder, open_run
 from blindplay.frontends.shell_client import SOCKET
 from blindplay.journal.run import RunBusy
-from blindplay.runner.settings import stored_settings
+from blindplay.settings.run import stored_settings
 
 _REQUEST_WAIT = 10  # seconds for a client that has connected to say what it wants
 

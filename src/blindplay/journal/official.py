@@ -11,13 +11,13 @@ from blindplay.games.engine import action_data
 from blindplay.journal.game_events import Acted, Started
 from blindplay.journal.log import Event
 from blindplay.journal.recording_file import TOOLKIT_NAMES
-from blindplay.journal.run import Entry
+from blindplay.journal.run import EpisodeSpec
 
 _STATE_NAMES = {"playing": "NOT_FINISHED", "dead": "GAME_OVER", "won": "WIN"}
 
 
 def recording_lines(
-    events: Iterable[Event], entry: Entry, guid: str, disguise: int | None = None
+    events: Iterable[Event], entry: EpisodeSpec, guid: str, disguise: int | None = None
 ) -> Iterator[str]:
     """A line for each action. The disguise is taken off, so that they replay on the named game."""
     undo = None if disguise is None else _inverse(Disguise.from_seed(disguise))

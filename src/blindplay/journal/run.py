@@ -30,7 +30,7 @@ class RunBusy(UserError):
     """Another process holds the run."""
 
 
-class Entry(BaseModel, frozen=True):
+class EpisodeSpec(BaseModel, frozen=True):
     """One play of one game."""
 
     key: _FolderName
@@ -65,7 +65,7 @@ class RunInfo(BaseModel, frozen=True):
     player: Literal["built-in", "external"] = "built-in"
     sandbox: str | None = None  # the back end at the start; None if the agent runs no code
     settings: dict[str, Any]
-    games: tuple[Entry, ...]
+    games: tuple[EpisodeSpec, ...]
     versions: dict[str, Version] = {}  # by id, of the games that came from a folder
     arm: ArmInfo | None = None
     resumes: tuple[Resume, ...] = ()
@@ -80,11 +80,11 @@ class RunInfo(BaseModel, frozen=True):
         return [each.replaced[setting] for each in self.resumes if setting in each.replaced]
 
 
-def plan_entries(game_ids: Sequence[str], seed: int, passes: int = 1) -> tuple[Entry, ...]:
+def plan_entries(game_ids: Sequence[str], seed: int, passes: int = 1) -> tuple[EpisodeSpec, ...]:
     """Every game once a pass. Each pass takes the next seed."""
     plays = [(game_id, number) for number in range(passes) for game_id in game_ids]
     return tuple(
-        Entry.numbered(place, game_id, seed + number, number + 1)
+        EpisodeSpec.numbered(place, game_id, seed + number, number + 1)
         for place, (game_id, number) in enumerate(plays, start=1)
     )
 
@@ -139,10 +139,10 @@ class Run:
         with lock:
             yield
 
-    def log(self, entry: Entry) -> GameLog:
+    def log(self, entry: EpisodeSpec) -> GameLog:
         return GameLog(self.path / "games" / entry.key)
 
-    def with_game(self, entry: Entry, versions: dict[str, Version]) -> Self:
+    def with_game(self, entry: EpisodeSpec, versions: dict[str, Version]) -> Self:
         """The run with one more game, for a player who chooses games as it goes."""
         info = self.open(self.path).info
         more = {"games": (*info.games, entry), "versions": versions | info.versions}

@@ -10,7 +10,7 @@ from blindplay.core.stop_reasons import RESUMABLE
 from blindplay.journal.game_events import Acted, Ended, Resumed, Started
 from blindplay.journal.log import Event
 from blindplay.journal.model_events import Replied
-from blindplay.journal.run import Entry, Run
+from blindplay.journal.run import EpisodeSpec, Run
 
 
 @dataclass
@@ -123,7 +123,7 @@ class Summary:
         }
 
 
-def summarise(entry: Entry, events: Iterable[Event]) -> Summary:
+def summarise(entry: EpisodeSpec, events: Iterable[Event]) -> Summary:
     summary = Summary(entry.game_id, entry.seed)
     for event in events:
         summary.add(event)

@@ -6,6 +6,7 @@ from functools import partial
 from typing import cast
 
 from blindplay.core.errors import UserError
+from blindplay.env.session import Session
 from blindplay.journal.game_events import Noted
 from blindplay.journal.log import Event
 from blindplay.journal.model_events import (
@@ -43,7 +44,6 @@ from blindplay.llm.transcript import (
     turn_starts,
     unanswered,
 )
-from blindplay.session.session import Session
 
 SMALLEST_WINDOW = 6000  # tokens: the brief, a board, a few turns and a summary
 LONGEST_THOUGHT = 4000  # characters of reasoning that stand in for a missing answer

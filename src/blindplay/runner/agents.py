@@ -8,9 +8,9 @@ from pathlib import Path
 
 from blindplay.agents.base import Agent
 from blindplay.core.errors import UserError, describe_error
+from blindplay.env.workspace import Workspace
 from blindplay.llm.model import Model
-from blindplay.runner.settings import Settings
-from blindplay.workspace.workspace import Workspace
+from blindplay.settings.run import Settings
 
 MODEL_FREE = {
     "explorer": "blindplay.agents.explorer:Explorer",

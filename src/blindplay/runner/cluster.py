@@ -12,16 +12,16 @@ from pathlib import Path
 from typing import Any
 
 from blindplay.core.errors import UserError
-from blindplay.journal.run import INFO_FILE, Entry, Run
-from blindplay.runner.crew import Crew, connect_models
+from blindplay.journal.run import INFO_FILE, EpisodeSpec, Run
 from blindplay.runner.halt import Halt
-from blindplay.runner.settings import Settings
+from blindplay.runner.worker import Worker, connect_models
+from blindplay.settings.run import Settings
 
 _CONNECT_SECONDS = 10
 _KEPT_CREWS = 8
 
-# In a worker: one crew for each `play` or `resume`, so that its games share their request limit.
-_crews: dict[str, Crew] = {}
+# In a worker: one worker for each `play` or `resume`, so that its games share their request limit.
+_crews: dict[str, Worker] = {}
 _crews_lock = threading.Lock()
 
 
@@ -32,7 +32,7 @@ def check_cluster(address: str) -> None:
 
 @contextmanager
 def in_cluster(
-    run: Run, settings: Settings, entries: Sequence[Entry]
+    run: Run, settings: Settings, entries: Sequence[EpisodeSpec]
 ) -> Iterator[list[Future[None]]]:
     assert settings.cluster
     path, token = run.path.absolute(), uuid.uuid4().hex
@@ -53,13 +53,13 @@ def _client(address: str) -> Any:
         raise UserError(f"no Dask scheduler answers at {address}: {error}") from None
 
 
-def _play(token: str, path: Path, settings: Settings, entry: Entry) -> None:
+def _play(token: str, path: Path, settings: Settings, entry: EpisodeSpec) -> None:
     with _crews_lock:
         if token not in _crews:
             if not (path / INFO_FILE).exists():
                 raise UserError(f"a worker cannot see {path}; put --out on a shared file system")
-            _crews[token] = Crew(Run.open(path), settings, connect_models(settings), Halt(path))
+            _crews[token] = Worker(Run.open(path), settings, connect_models(settings), Halt(path))
             for old in list(_crews)[:-_KEPT_CREWS]:
                 del _crews[old]
-        crew = _crews[token]
-    crew.play(entry)
+        worker = _crews[token]
+    worker.play(entry)

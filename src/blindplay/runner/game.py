@@ -6,7 +6,9 @@ from pathlib import Path
 
 from blindplay.agents.base import Agent
 from blindplay.core.errors import (
+    ApiFailure,
     Refused,
+    RiskyReset,
     RunError,
     Stop,
     UserError,
@@ -14,17 +16,16 @@ from blindplay.core.errors import (
     format_traceback,
 )
 from blindplay.core.redaction import without_addresses
+from blindplay.env.session import Diverged, Session
 from blindplay.games.catalogue import GameSource, find_games
 from blindplay.games.disguise import disguised
 from blindplay.games.engine import Engine
-from blindplay.games.remote import ApiFailure, RiskyReset
 from blindplay.journal.game_events import Ended, Noted
 from blindplay.journal.log import GameLog, WriteFailed, Writer
-from blindplay.journal.run import Entry, Run
+from blindplay.journal.run import EpisodeSpec, Run
 from blindplay.journal.summary import Summary
 from blindplay.llm.model import ModelUnavailable
-from blindplay.session.budget import Budget
-from blindplay.session.session import Diverged, Session
+from blindplay.settings.budget import Budget
 
 FAILURES = (
     *("error", "model_unavailable", "model_refused", "api_unavailable"),
@@ -47,13 +48,13 @@ def run_sources(run: Run, games_dir: Path | None) -> dict[str, GameSource]:
     return {game.game_id: game for game in find_games(names, games_dir, run.info.versions)}
 
 
-def open_engine(source: GameSource, entry: Entry, disguise: int | None) -> Engine:
+def open_engine(source: GameSource, entry: EpisodeSpec, disguise: int | None) -> Engine:
     engine = source.open(entry.seed)
     return engine if disguise is None else disguised(engine, disguise)
 
 
 def play_game(
-    entry: Entry,
+    entry: EpisodeSpec,
     log: GameLog,
     budget: Budget,
     open_game: Callable[[Writer], Engine],

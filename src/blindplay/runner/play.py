@@ -14,20 +14,20 @@ from blindplay.core.errors import RunError, UserError
 from blindplay.core.stop_reasons import PAUSES, RUN_BUDGETS
 from blindplay.games.catalogue import find_games, versions_of
 from blindplay.journal.log import Tail
-from blindplay.journal.run import Entry, Run, RunInfo, plan_entries
+from blindplay.journal.run import EpisodeSpec, Run, RunInfo, plan_entries
 from blindplay.journal.summary import Summary, summarise_run
 from blindplay.llm.model import Model
+from blindplay.online.record import CardRecord
+from blindplay.online.scorecard import Scorecard
 from blindplay.runner import cluster, pools
 from blindplay.runner.agents import check_agent, runs_code
-from blindplay.runner.crew import Crew, broken_off, connect_models
 from blindplay.runner.game import has_more_to_play, run_sources
 from blindplay.runner.halt import Halt
-from blindplay.runner.online.record import CardRecord
-from blindplay.runner.online.scorecard import Scorecard
-from blindplay.runner.resumed_settings import recorded_changes
-from blindplay.runner.settings import Arm, Settings
 from blindplay.runner.spending import Spending
-from blindplay.workspace import sandbox
+from blindplay.runner.worker import Worker, broken_off, connect_models
+from blindplay.sandbox import backends
+from blindplay.settings.resumed import recorded_changes
+from blindplay.settings.run import Arm, Settings
 
 type Progress = Callable[[Sequence[Summary]], None]
 type Watch = Callable[[], AbstractContextManager[Progress]]  # shows one run's progress
@@ -126,7 +126,7 @@ def _check_resume(run: Run, settings: Settings, warn: Warn) -> _Ready:
 
 
 def _get_ready(settings: Settings, card: Scorecard | None) -> _Ready:
-    backend = sandbox.choose(settings.sandbox) if runs_code(settings) else None
+    backend = backends.choose(settings.sandbox) if runs_code(settings) else None
     if settings.cluster:
         cluster.check_cluster(settings.cluster)
     return _Ready(settings, card, backend, connect_models(settings))
@@ -184,7 +184,7 @@ def _conduct(run: Run, ready: _Ready, spending: Spending, progress: Progress) ->
         raise broken_off(failure)
 
 
-def _unfinished(run: Run, games: Sequence[Summary], settings: Settings) -> list[Entry]:
+def _unfinished(run: Run, games: Sequence[Summary], settings: Settings) -> list[EpisodeSpec]:
     """The games with more to play, least spent first."""
     plays = sorted(zip(run.info.games, games, strict=True), key=lambda play: play[1].tokens)
     return [entry for entry, game in plays if has_more_to_play(run, game, settings)]
@@ -195,19 +195,19 @@ def _has_paused_games(run: Run) -> bool:
 
 
 def _pool(
-    run: Run, ready: _Ready, entries: Sequence[Entry], halt: Halt, seconds_left: float
+    run: Run, ready: _Ready, entries: Sequence[EpisodeSpec], halt: Halt, seconds_left: float
 ) -> AbstractContextManager[list[Future[None]]]:
     settings = ready.settings
     if settings.cluster:
         return cluster.in_cluster(run, settings, entries)
     if ready.models or ready.card:  # these games mostly wait, and share one limit on requests
-        crew = Crew(run, settings, ready.models, halt, ready.card)
-        return pools.in_threads(crew, settings.concurrency or pools.OPEN_GAMES, entries)
+        worker = Worker(run, settings, ready.models, halt, ready.card)
+        return pools.in_threads(worker, settings.concurrency or pools.OPEN_GAMES, entries)
     cores = pools.process_count(settings, entries)
     # These games queue for a core, so each gets its share or the last would never start.
     share = seconds_left / max(math.ceil(len(entries) / cores), 1)
     if cores == 1:
-        return pools.in_threads(Crew(run, settings, (), halt, share=share), 1, entries)
+        return pools.in_threads(Worker(run, settings, (), halt, share=share), 1, entries)
     return pools.in_processes(run, settings, entries, share)
 
 

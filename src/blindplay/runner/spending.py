@@ -8,7 +8,7 @@ from blindplay.core.errors import UserError
 from blindplay.journal.run import Run
 from blindplay.journal.summary import Summary, summarise_run
 from blindplay.runner.agents import uses_model
-from blindplay.runner.settings import Settings
+from blindplay.settings.run import Settings
 
 DEFAULT_RUN_COST = 20.0  # US dollars
 

@@ -9,17 +9,17 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError, field_validator
 
 from blindplay.core.errors import UserError, first_problem
-from blindplay.evaluation.rewards import Weights, reward_terms
+from blindplay.env import brief
+from blindplay.env.workspace import Result
 from blindplay.journal.log import Event
 from blindplay.journal.model_events import Prompted, Replied, ToolCall
-from blindplay.journal.run import Entry, Run
+from blindplay.journal.rewards import Weights, reward_terms
+from blindplay.journal.run import EpisodeSpec, Run
 from blindplay.journal.summary import summarise
 from blindplay.journal.workspace_events import Called, Returned
 from blindplay.llm.transcript import Transcript, apply, is_aside, turn_starts
+from blindplay.settings.workspace import WorkspaceSettings
 from blindplay.training.chat import Json, chat_messages, chat_tools
-from blindplay.workspace import brief
-from blindplay.workspace.settings import WorkspaceSettings
-from blindplay.workspace.workspace import Result
 
 
 def write_dataset(
@@ -66,7 +66,7 @@ def conversations(events: Iterable[Event]) -> Iterator[Transcript]:
         yield answered
 
 
-def _rows(run: Run, entry: Entry, min_score: float, weights: Weights) -> Iterator[Json]:
+def _rows(run: Run, entry: EpisodeSpec, min_score: float, weights: Weights) -> Iterator[Json]:
     log = run.log(entry)
     events = list(log.events())
     score = summarise(entry, events).score

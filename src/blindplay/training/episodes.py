@@ -8,18 +8,18 @@ from pathlib import Path
 from random import Random
 
 from blindplay.core.errors import RunError, Stop
-from blindplay.evaluation.rewards import Terms, reward_terms
 from blindplay.games.catalogue import find_games
 from blindplay.games.practice import TEST_SEEDS, TRAIN_SEEDS
 from blindplay.journal.game_events import Ended
 from blindplay.journal.model_events import Replied
-from blindplay.journal.run import Entry, Run, RunInfo
+from blindplay.journal.rewards import Terms, reward_terms
+from blindplay.journal.run import EpisodeSpec, Run, RunInfo
 from blindplay.journal.summary import summarise
 from blindplay.llm.model import Model, Request, Traits
 from blindplay.runner.agents import make_agent
 from blindplay.runner.game import FAILURES, play_game, play_out
+from blindplay.sandbox import backends
 from blindplay.training.recipe import Recipe
-from blindplay.workspace import sandbox
 
 type Game = tuple[str, int]  # a name and a seed
 
@@ -39,14 +39,16 @@ def new_run(recipe: Recipe, games: Sequence[Game], path: Path) -> Run:
     """It replaces what an interrupted attempt left there."""
     shutil.rmtree(path, ignore_errors=True)
     info = RunInfo(
-        sandbox=sandbox.choose(recipe.play.sandbox),
+        sandbox=backends.choose(recipe.play.sandbox),
         settings=recipe.settings.model_dump(mode="json"),
-        games=tuple(Entry.numbered(place, *game) for place, game in enumerate(games, start=1)),
+        games=tuple(
+            EpisodeSpec.numbered(place, *game) for place, game in enumerate(games, start=1)
+        ),
     )
     return Run.create(path, info)
 
 
-def play_episode(recipe: Recipe, run: Run, entry: Entry, model: Model) -> Terms:
+def play_episode(recipe: Recipe, run: Run, entry: EpisodeSpec, model: Model) -> Terms:
     """A fault of the harness is raised: as a reward of nothing, it would be learnt from."""
     settings = recipe.settings
     new_agent = partial(make_agent, settings, _Limited(model, recipe.max_turns), run.path)

@@ -10,8 +10,8 @@ from typing import Literal
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
+from blindplay.analysis.exports import drafted
 from blindplay.core.errors import UserError, first_problem
-from blindplay.evaluation.exports import drafted
 from blindplay.journal.run import Run, check_unused
 from blindplay.training.chat import Json
 from blindplay.training.recipe import Recipe

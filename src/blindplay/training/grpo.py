@@ -14,7 +14,7 @@ from accelerate import PartialState
 from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
 
-from blindplay.evaluation.rewards import TERMS, Terms
+from blindplay.journal.rewards import TERMS, Terms
 from blindplay.training.episodes import new_run, training_games
 from blindplay.training.prefix_tree import token_logprobs
 from blindplay.training.recipe import Recipe

@@ -15,8 +15,8 @@ from pydantic import (
 
 from blindplay.core.errors import UserError, first_problem
 from blindplay.games import practice
-from blindplay.runner.settings import Settings, read_toml
-from blindplay.workspace.settings import WorkspaceSettings
+from blindplay.settings.run import Settings, read_toml
+from blindplay.settings.workspace import WorkspaceSettings
 
 SHIPPED = Path(__file__).with_name("recipes")
 _EPISODE_SETTINGS = {

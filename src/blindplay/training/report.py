@@ -5,8 +5,8 @@ from dataclasses import asdict
 from itertools import pairwise
 from statistics import fmean
 
-from blindplay.evaluation.bootstrap import Block, difference, difference_interval, mean_interval
-from blindplay.evaluation.rewards import TERMS, Weights, reward_terms
+from blindplay.analysis.bootstrap import Block, difference, difference_interval, mean_interval
+from blindplay.journal.rewards import TERMS, Weights, reward_terms
 from blindplay.journal.run import Run
 from blindplay.training.chat import Json
 from blindplay.training.folder import STAGES, Folder

@@ -7,14 +7,14 @@ from queue import SimpleQueue
 from typing import Any, NamedTuple
 
 from blindplay.core.errors import Stop
-from blindplay.evaluation.rewards import Terms
 from blindplay.journal.model_events import Replied, Usage
-from blindplay.journal.run import Entry, Run
+from blindplay.journal.rewards import Terms
+from blindplay.journal.run import EpisodeSpec, Run
 from blindplay.llm.model import Message, Request, TooLong, Traits
 from blindplay.training.chat import chat_messages, chat_tools
 from blindplay.training.episodes import play_episode
 from blindplay.training.recipe import Recipe
-from blindplay.training.tape import Tape
+from blindplay.training.token_sequence import TokenSequence
 
 
 class Sample(NamedTuple):
@@ -28,11 +28,11 @@ type Sampler = Callable[[Sequence[list[int]], Sequence[int]], list[Sample]]  # p
 @dataclass(frozen=True)
 class Rollout:
     terms: Terms
-    tapes: list[Tape]  # several, if the conversation was compacted or trimmed
+    tapes: list[TokenSequence]  # several, if the conversation was compacted or trimmed
 
 
 def roll_out(
-    recipe: Recipe, run: Run, entries: Sequence[Entry], tokenizer: Any, sample: Sampler
+    recipe: Recipe, run: Run, entries: Sequence[EpisodeSpec], tokenizer: Any, sample: Sampler
 ) -> list[Rollout]:
     """Each episode has a thread and a sandbox. The model is only ever run by this thread."""
     players = [_Player(tokenizer, recipe.play.context_window or 0) for _ in entries]
@@ -63,14 +63,14 @@ class _Player:
 
     def __init__(self, tokenizer: Any, context_window: int) -> None:
         self.traits = Traits(context_window)
-        self.tapes: list[Tape] = []
+        self.tapes: list[TokenSequence] = []
         self.questions: SimpleQueue[tuple[list[int], int] | None] = SimpleQueue()
         self.answers: SimpleQueue[Sample | None] = SimpleQueue()
         self._tokenizer = tokenizer
         self._asked: Sequence[Message] = ()  # what the last tape's last reply answered
 
     def start(
-        self, pool: ThreadPoolExecutor, recipe: Recipe, run: Run, entry: Entry
+        self, pool: ThreadPoolExecutor, recipe: Recipe, run: Run, entry: EpisodeSpec
     ) -> Future[Terms]:
         episode = pool.submit(play_episode, recipe, run, entry, self)
         episode.add_done_callback(lambda _: self.questions.put(None))
@@ -80,7 +80,11 @@ class _Player:
         messages = request.messages
         aside = request.purpose == "second opinion"
         goes_on = bool(self.tapes) and not aside and self._continues(messages)
-        tape = self.tapes[-1].copy() if goes_on else Tape(self._tokenizer, chat_tools(messages))
+        tape = (
+            self.tapes[-1].copy()
+            if goes_on
+            else TokenSequence(self._tokenizer, chat_tools(messages))
+        )
         tape.prompt(chat_messages(messages))
         read, longest = len(tape.ids), request.max_output_tokens
         if read + longest > self.traits.window:  # as a server does, and not a reply cut short

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from blindplay.games import practice
 from blindplay.journal.model_events import Replied, ToolCall
-from blindplay.journal.run import Entry, Run
+from blindplay.journal.run import EpisodeSpec, Run
 from blindplay.llm.calls import new_call_id
 from blindplay.llm.model import Request, Traits
 from blindplay.training.episodes import new_run, play_episode, training_games
@@ -24,7 +24,7 @@ class _Teacher:
 
     traits = Traits(window=sys.maxsize)
 
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, entry: EpisodeSpec) -> None:
         game = practice.find(entry.game_id)
         assert game and entry.seed in practice.TRAIN_SEEDS
         self._plans = iter(game.solution(entry.seed))

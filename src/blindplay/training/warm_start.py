@@ -13,7 +13,7 @@ from blindplay.training.dataset import read_dataset
 from blindplay.training.prefix_tree import token_logprobs
 from blindplay.training.recipe import Recipe
 from blindplay.training.stage import arguments
-from blindplay.training.tape import Tape
+from blindplay.training.token_sequence import TokenSequence
 
 IGNORED = -100  # the label of a token that is not trained on
 
@@ -41,7 +41,7 @@ def warm_start_trainer(
 def _examples(datasets: Sequence[Path], tokenizer: Any, window: int) -> Iterator[dict[str, Any]]:
     for path in datasets:
         for row in read_dataset(path):
-            tape = Tape(tokenizer, row["tools"])
+            tape = TokenSequence(tokenizer, row["tools"])
             tape.replay(row["messages"])
             ids, written = tape.ids[:window], tape.written[:window]
             if any(written):

@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from blindplay.core.palette import PALETTE
-from blindplay.evaluation.rewards import Terms, Weights, reward_terms
+from blindplay.journal.rewards import Terms, Weights, reward_terms
 from blindplay.journal.summary import is_complete, mean_score
 from blindplay.viewer import documents
 from blindplay.viewer.documents import Document

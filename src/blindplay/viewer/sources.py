@@ -8,11 +8,11 @@ from functools import cache, partial
 from pathlib import Path
 from typing import BinaryIO
 
+from blindplay.analysis.plays import Play, find_sources, load_plays
 from blindplay.core.errors import UserError
-from blindplay.evaluation.plays import Play, find_sources, load_plays
 from blindplay.games.engine import Baselines
 from blindplay.journal.log import GameLog
-from blindplay.journal.run import INFO_FILE, Entry, Run, RunInfo
+from blindplay.journal.run import INFO_FILE, EpisodeSpec, Run, RunInfo
 
 _PICTURE_NAME = re.compile(r"[\w-]{1,100}\.png", re.ASCII)
 _FAULTS_NAMED = 3
@@ -20,7 +20,7 @@ _FAULTS_NAMED = 3
 
 @dataclass(frozen=True)
 class Game:
-    entry: Entry
+    entry: EpisodeSpec
     detail: str  # what tells it from other plays of the same game
     open_journal: Callable[[], BinaryIO]
     known_baselines: Baselines | None = None  # from the games folder
@@ -95,12 +95,12 @@ def _recorded(play: Play, place: int) -> Game:
     def journal() -> bytes:
         return b"".join(event.model_dump_json().encode() + b"\n" for event in play.events())
 
-    entry = Entry.numbered(place, play.entry.game_id, seed=play.entry.seed)
+    entry = EpisodeSpec.numbered(place, play.entry.game_id, seed=play.entry.seed)
     return Game(entry, play.path.name, lambda: io.BytesIO(journal()))
 
 
 def _run_contents(root: Path, baselines: dict[str, Baselines | None]) -> Contents:
-    def game(entry: Entry, detail: str, servers: tuple[str, ...] = ()) -> Game:
+    def game(entry: EpisodeSpec, detail: str, servers: tuple[str, ...] = ()) -> Game:
         log = GameLog(root / "games" / entry.key)
         journal = partial(_open, log.path)
         return Game(entry, detail, journal, baselines.get(entry.key), log.folder, servers)
@@ -112,7 +112,7 @@ def _run_contents(root: Path, baselines: dict[str, Baselines | None]) -> Content
     except UserError as error:
         folders = sorted(path.parent.name for path in root.glob("games/*/events.jsonl"))
         keys = [key for key in folders if re.fullmatch(r"\w[\w.-]*", key)]
-        entries = [Entry(key=key, game_id=key.split("-", 1)[-1], seed=0) for key in keys]
+        entries = [EpisodeSpec(key=key, game_id=key.split("-", 1)[-1], seed=0) for key in keys]
         # The page may be shared, so it does not say where the run lies.
         problem = str(error).replace(str(root), root.name)
         return Contents([game(entry, entry.key) for entry in entries], problems=[problem])

@@ -10,7 +10,7 @@ from blindplay.agents.explorer.graph import RESTART, Board, Graph
 from blindplay.agents.explorer.moves import Move, Repertoire
 from blindplay.agents.random import random_action
 from blindplay.core.steps import Observation, Step
-from blindplay.session.session import Session
+from blindplay.env.session import Session
 
 # What a move gains by reaching a new board is 1.
 GAIN_KNOWN_BOARD = 0.3

@@ -1,0 +1,212 @@
+"""Runs side by side, paired by game, each against the first."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Literal
+
+from blindplay.analysis import bootstrap
+from blindplay.analysis.arms import Arm
+from blindplay.analysis.bootstrap import Block, Interval
+from blindplay.core.errors import UserError
+from blindplay.journal.summary import Summary
+from blindplay.settings.budget import Budget
+
+type Verdict = Literal["higher", "lower", "within noise"]
+# Each game's plays, as (seed, value).
+type Sample = dict[str, list[tuple[int | None, float]]]
+
+MEASURES: dict[str, Callable[[Summary], float | None]] = {
+    "score": lambda play: play.score,
+    "levels": lambda play: play.levels_completed,
+    "actions": lambda play: play.actions,
+    "tokens": lambda play: play.tokens,
+    "cost": lambda play: play.cost if play.tokens else 0.0,
+}
+# These say where and how fast a run was played, or are dealt with by the pairing.
+_INCIDENTAL = {"games", "games_dir", "passes", "base_url", "replicas", "cluster", "api_url"}
+# Any other stop reason is a fault, a pause or a budget that was not the game's own.
+_PLAYED_OUT = ("win", "gave_up", "closed", "end_of_recording", "restarted", *Budget.model_fields)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The score is a mean over the games, and any other measure a sum, for one pass."""
+
+    value: float
+    interval: Interval | None
+
+    @property
+    def verdict(self) -> Verdict:
+        """What this says as a difference."""
+        low, high = self.interval or (0, 0)
+        return "higher" if low > 0 else "lower" if high < 0 else "within noise"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One run. A measure that it lacks is absent."""
+
+    name: str
+    plays: dict[str, int]  # by game
+    games: dict[str, dict[str, float]]  # by measure, then game: the mean over passes
+    totals: dict[str, Estimate]
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """One run less the first."""
+
+    name: str
+    differences: dict[str, Estimate]
+    measure: str  # the one that is judged: the score, or else levels
+    better: int  # games
+    worse: int
+    tied: int
+    across_games: bool  # the verdict stands when each game counts once, however many its passes
+    incomplete: tuple[str, ...]  # those of the two runs that have more to play
+
+    @property
+    def judged(self) -> Estimate:
+        return self.differences[self.measure]
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return None if self.incomplete else self.judged.verdict
+
+
+@dataclass(frozen=True)
+class Comparison:
+    games: list[str]
+    standings: list[Standing]
+    contrasts: list[Contrast]
+    confidence: float  # of each difference's interval
+    notes: list[str]
+
+
+def compare_arms(arms: Sequence[Arm]) -> Comparison:
+    plays = [arm.by_game() for arm in arms]
+    games = [game for game in plays[0] if all(game in other for other in plays)]
+    if not games:
+        lists = (f"{arm.name} has {_some(list(arm.by_game())) or 'none'}" for arm in arms)
+        raise UserError(f"no game was played in every run: {'; '.join(lists)}")
+    samples = _samples(plays, games)
+    # The 5% is shared out, so that more arms bring no more false alarms.
+    alpha = bootstrap.ALPHA / (len(arms) - 1)
+    standings = [
+        _standing(arm.name, {game: len(played[game]) for game in games}, sample)
+        for arm, played, sample in zip(arms, plays, samples, strict=True)
+    ]
+    contrasts = [
+        _contrast(arms[0], arm, samples[0], sample, alpha)
+        for arm, sample in zip(arms[1:], samples[1:], strict=True)
+    ]
+    return Comparison(games, standings, contrasts, 1 - alpha, list(_notes(arms, games, standings)))
+
+
+def paired(first: Sample, second: Sample) -> list[Block]:
+    """Every game weighs the same. Its passes pair by seed if both runs used the same seeds."""
+    blocks = []
+    for game in first:
+        sides = first[game], second[game]
+        seeds = dict.fromkeys(seed for seed, _ in sides[0])
+        if seeds.keys() == {seed for seed, _ in sides[1]}:
+            for seed in seeds:
+                one, other = ([value for s, value in side if s == seed] for side in sides)
+                blocks.append(Block(one, other, len(one) / len(sides[0]) / len(first)))
+        else:
+            one, other = ([value for _, value in side] for side in sides)
+            blocks.append(Block(one, other, 1 / len(first)))
+    return blocks
+
+
+def _samples(
+    plays: Sequence[dict[str, list[Summary]]], games: Sequence[str]
+) -> list[dict[str, Sample]]:
+    """Each run's values by measure. The runs that have a measure have it for the same games."""
+    samples: list[dict[str, Sample]] = [{} for _ in plays]
+    for measure, read in MEASURES.items():
+        known = [
+            {
+                game: [(play.seed, read(play) or 0) for play in played[game]]
+                for game in games
+                if all(read(play) is not None for play in played[game])
+            }
+            for played in plays
+        ]
+        shared = [game for game in games if all(game in sample for sample in known if sample)]
+        for by_measure, sample in zip(samples, known, strict=True):
+            if sample and shared:
+                by_measure[measure] = {game: sample[game] for game in shared}
+    return samples
+
+
+def _means(sample: Sample) -> dict[str, float]:
+    return {game: fmean(value for _, value in plays) for game, plays in sample.items()}
+
+
+def _estimate(measure: str, games: int, mean: float, interval: Interval | None) -> Estimate:
+    scale = 1 if measure == "score" else games
+    return Estimate(mean * scale, interval and (interval[0] * scale, interval[1] * scale))
+
+
+def _standing(name: str, plays: dict[str, int], samples: dict[str, Sample]) -> Standing:
+    games = {measure: _means(sample) for measure, sample in samples.items()}
+    totals = {}
+    for measure, means in games.items():
+        values = list(means.values())
+        interval = bootstrap.mean_interval(values)
+        totals[measure] = _estimate(measure, len(values), fmean(values), interval)
+    return Standing(name, plays, games, totals)
+
+
+def _contrast(
+    base: Arm, arm: Arm, first: dict[str, Sample], second: dict[str, Sample], alpha: float
+) -> Contrast:
+    def estimate(measure: str, blocks: list[Block]) -> Estimate:
+        interval = bootstrap.difference_interval(blocks, alpha)
+        return _estimate(measure, len(first[measure]), bootstrap.difference(blocks), interval)
+
+    differences = {m: estimate(m, paired(first[m], second[m])) for m in first if m in second}
+    measure = "score" if "score" in differences else "levels"
+    before, after = _means(first[measure]), _means(second[measure])
+    by_game = [Block([before[game]], [after[game]], 1 / len(before)) for game in before]
+    verdict = differences[measure].verdict
+    across_games = verdict != "within noise" and estimate(measure, by_game).verdict == verdict
+    gains = [round(after[game] - before[game], 9) for game in before]
+    better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+    incomplete = tuple(each.name for each in (base, arm) if not each.complete)
+    across_games &= not incomplete
+    tally = better, worse, gains.count(0)
+    return Contrast(arm.name, differences, measure, *tally, across_games, incomplete)
+
+
+def _notes(arms: Sequence[Arm], games: list[str], standings: Sequence[Standing]) -> Iterator[str]:
+    listed = dict.fromkeys(play.game_id for arm in arms for play in arm.plays)
+    if absent := [game for game in listed if game not in games]:
+        yield f"Left out, as not played in every run: {_some(absent)}."
+    scored = {game for standing in standings for game in standing.games.get("score", ())}
+    if scored and (unscored := [game for game in games if game not in scored]):
+        yield f"Left out of the score, for want of baselines: {_some(unscored)}."
+    for arm, standing in zip(arms, standings, strict=True):
+        if "score" not in standing.totals:
+            yield f"{arm.name} has no scores; --games-dir supplies the baselines of public games."
+        plays = [play for play in arm.plays if play.game_id in games]
+        if unopened := sum(not play.opened for play in plays):
+            yield f"{arm.name}: {unopened} of {len(plays)} plays never began, and count as 0."
+        if cut := sum(play.opened and play.stop_reason not in _PLAYED_OUT for play in plays):
+            yield f"{arm.name}: {cut} of {len(plays)} plays were cut short, and still count."
+    yield from _settings_that_differ([arm for arm in arms if arm.settings is not None])
+
+
+def _settings_that_differ(arms: Sequence[Arm]) -> Iterator[str]:
+    settings = [arm.settings or {} for arm in arms]
+    for key in dict.fromkeys(key for stored in settings for key in stored):
+        values = [stored.get(key) for stored in settings]
+        if key not in _INCIDENTAL and any(value != values[0] for value in values):
+            shown = (f"{value!r:.60} in {a.name}" for value, a in zip(values, arms, strict=True))
+            yield f"The setting {key} is {', '.join(shown)}."
+
+
+def _some(names: Sequence[str], most: int = 8) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")

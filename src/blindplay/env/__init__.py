@@ -1,0 +1,1 @@
+"""One game with its workspace: the session, the player's calls, reports and alerts."""

@@ -1,0 +1,66 @@
+"""The server closes a scorecard on which nothing has been played for 15 minutes.
+
+An action of ours to keep it open would cost score, so we only warn, and clear the way.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+from blindplay.env.session import Session
+from blindplay.journal.game_events import Noted
+from blindplay.runner.scheduler import Ticket
+
+WARN_SECONDS = 10 * 60.0
+
+_WARNING = (
+    "No action has been played in any game for 10 minutes. At 15 the server closes the scorecard, "
+    "which ends every game."
+)
+_ADVICE = "Play an action in your next call."
+
+
+class IdleWatch:
+    def __init__(self, warn: Callable[[str], None]) -> None:
+        self._warn = warn
+        self._lock = threading.Lock()
+        self._games: dict[str, tuple[Session, Ticket | None]] = {}  # the latest to act comes last
+        self._warned = False
+        self._since = monotonic()
+
+    @contextmanager
+    def watching(self, key: str, session: Session, ticket: Ticket | None) -> Iterator[None]:
+        with self._lock:
+            self._games[key] = session, ticket
+        try:
+            yield
+        finally:
+            with self._lock:
+                del self._games[key]
+
+    def acted(self, key: str) -> None:
+        with self._lock:
+            self._since = monotonic()
+            if key in self._games:
+                self._games[key] = self._games.pop(key)
+            if self._warned:
+                self._warned = False
+                for session, ticket in self._games.values():
+                    session.notices.clear()
+                    if ticket:
+                        ticket.urgent = False
+
+    def look(self) -> None:
+        """Warn once for each idle spell, and put first the game that is likeliest to act."""
+        with self._lock:
+            if monotonic() - self._since < WARN_SECONDS or not self._games:
+                return
+            if ticket := next(reversed(self._games.values()))[1]:
+                ticket.urgent = True
+            if not self._warned:
+                self._warned = True
+                self._warn(_WARNING)
+                for session, _ in self._games.values():
+                    session.journal.append(Noted(text=_WARNING))
+                    session.notices.append(f"{_WARNING} {_ADVICE}")

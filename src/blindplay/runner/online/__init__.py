@@ -1,1 +1,0 @@
-"""Playing a run over the official API, on one scorecard."""

@@ -1,0 +1,147 @@
+"""Perception and planning, with this game's board, history and timer bar filled in."""
+
+import base64
+import io
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from blindplay.core.actions import ARROWS, RESET
+from blindplay.core.steps import Step
+from blindplay.sandbox.guest.proxy import GameProxy
+
+TOOLS = ("show", "text", "objects", "tiles", "diff", "trace", "world_map", "search", "check")
+
+
+class Tools:
+    """Each function is imported on first use, so that a session starts fast and stays small."""
+
+    def __init__(self, game: GameProxy) -> None:
+        self._game = game
+        self.tiling: tuple[Any, dict[int, Any]] = None, {}  # the legend, and each level's lattice
+
+    def text(self, grid: Any = None, crop: Any = None) -> Any:
+        """The cells as text, with rulers. `crop` is (top, left, bottom, right), or an object."""
+        from blindplay.perception.text import text
+
+        return text(self._board(grid), crop, symbols=self._game.symbols)
+
+    def show(self, grids: Any = None, crop: Any = None, **options: Any) -> None:
+        """Add a picture to the reply: a grid, a list of grids or steps, or a PIL image.
+
+        A step shows its animation. Options: `overlay` (a mask, objects or points), `labels`,
+        and `scale` (pixels to a cell).
+        """
+        from PIL import Image
+
+        from blindplay.perception.pictures import picture
+
+        if not isinstance(grids, Image.Image):
+            shown = grids.frames if isinstance(grids, Step) else self._board(grids)
+            grids = picture(shown, crop, **options)
+        file = io.BytesIO()
+        grids.save(file, "PNG")
+        self._game.ask("show", encoded=base64.b64encode(file.getvalue()).decode())
+
+    def objects(self, grid: Any = None, **options: Any) -> Any:
+        """The objects, largest first, without the timer bar.
+
+        Each has .colour, .colours, .box, .size, .shape (equal for equal shapes), .point (a cell
+        inside it), .mask, .cells, .parent and .children. With `multicolour=True`, touching
+        cells of any colours are one object. `background` names colours to leave out.
+        """
+        from blindplay.perception.objects import objects
+
+        board = self._board(grid)
+        return objects(board, **self._defaults(board) | options)
+
+    def diff(self, before: Any = None, after: Any = None, **options: Any) -> Any:
+        """The change in words, without the timer bar (`ignore=None` keeps it).
+
+        Give two grids, one step, or nothing for the last step.
+        """
+        from blindplay.perception.diff import diff
+
+        if after is None and (before is None or isinstance(before, Step)):
+            step = self._step(before)
+            before, after = step.before, step.after
+        return diff(before, self._board(after), **self._defaults(before) | options)
+
+    def trace(self, step: Step | int | None = None, **options: Any) -> Any:
+        """A step's animation in words; by default the last step's."""
+        from blindplay.perception.trace import trace
+
+        step = self._step(step)
+        return trace(step, **self._defaults(step.after) | options)
+
+    def tiles(self, grid: Any = None, pitch: Any = None, offset: Any = None) -> Any:
+        """The board as a map of tiles: .rows, .find(symbol), .to_cell(tile), .to_tile(cell).
+
+        A tile of one colour has that colour's symbol, and each mixed pattern keeps a symbol of
+        its own all game. `pitch` and `offset` are guessed once a level; give them to change them.
+        """
+        from blindplay.perception.tiles import Legend, guess_lattice, tiles
+
+        board, level = self._board(grid), self._game.obs.level
+        legend, lattices = self.tiling = self.tiling[0] or Legend(), self.tiling[1]
+        whole_board = self._defaults(board)["ignore"] is not None
+        if whole_board and pitch is None and offset is None:
+            steps = [step for step in self._game.steps if step.level == level]
+            guess = guess_lattice(board, self._game.timer_mask, steps=steps)
+            pitch, offset = lattices.get(level, guess)
+        found = tiles(board, pitch=pitch, offset=offset, legend=legend, **self._defaults(board))
+        if board is self._game.obs.grid and found.pitch != (1, 1):  # (1, 1) is no guess at all
+            lattices[level] = found.pitch, found.offset
+        return found
+
+    def world_map(self, steps: Sequence[Step] | None = None) -> Any:
+        """This level stitched across scrolling: .grid (-1 where unseen), .offset of the policy."""
+        from blindplay.perception.world_map import world_map
+
+        obs = self._game.obs
+        if steps is None:
+            steps = [step for step in self._game.steps if step.level == obs.level]
+        standing = Step(0, obs.level, RESET, obs.grid, obs.grid, obs.grid[None], "none", None)
+        return world_map(steps or [standing], ignore=self._game.timer_mask)
+
+    def check(self, model: Callable[..., Any], steps: Sequence[Step] | None = None) -> Any:
+        """Replay `model(grid, action) -> next grid` over history, and show its first mismatch.
+
+        It may write -1 in cells that it cannot predict, return None for a move that it does not
+        know, or "death" or "level". For hidden state write `model(grid, action, memory)`:
+        `memory` is a dict, emptied whenever a level starts.
+        """
+        from blindplay.planning.check import check
+
+        steps = self._game.steps if steps is None else steps
+        return check(model, steps, **self._defaults(self._game.obs.grid))
+
+    def search(self, start: Any, step: Any, goal: Any, actions: Any = None, **options: Any) -> Any:
+        """The shortest plan from `start` to a state where `goal(state)` holds: .status, .plan.
+
+        `step(state, action)` returns the next state, or None where the move is illegal or fatal.
+        `actions` is a list or a function of the state; by default the game's arrows and space.
+        `heuristic=f` makes it A*, and with `greedy=True` quicker but not shortest. Limits:
+        `seconds`, `memory_mb`. A long search over a small integer numpy array is compiled.
+        """
+        from blindplay.planning.search import search
+
+        if actions is None:
+            actions = [name for name in self._game.obs.actions if name in (*ARROWS, "space")]
+        limits = self._game.setup  # half of each, so that running out gives a result, not a kill
+        defaults: dict[str, Any] = {"seconds": limits.seconds / 2, "memory_mb": limits.mb / 2}
+        return search(start, step, goal, actions, **defaults | options)
+
+    def _board(self, grid: Any) -> Any:
+        return self._game.obs.grid if grid is None else getattr(grid, "grid", grid)
+
+    def _step(self, step: Step | int | None) -> Step:
+        if isinstance(step, Step):
+            return step
+        if not self._game.steps:
+            raise ValueError("no action has been played yet")
+        return self._game.steps[-1 if step is None else step]
+
+    def _defaults(self, grid: Any) -> dict[str, Any]:
+        mask = self._game.timer_mask
+        whole_board = getattr(grid, "shape", None) == mask.shape
+        return {"symbols": self._game.symbols, "ignore": mask if whole_board else None}

@@ -1,0 +1,296 @@
+"""The player's persistent Python: runs a call within its caps, and says plainly how it ended."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from blindplay.core.errors import Refused, RunError
+from blindplay.env.snapshots import Snapshot
+from blindplay.sandbox.backends import choose
+from blindplay.sandbox.channel import Garbled, HungUp
+from blindplay.sandbox.disk import MAX_DEPTH, MAX_ENTRIES
+from blindplay.sandbox.guest.channel import Call, Load
+from blindplay.sandbox.process import MEGABYTE, START_SECONDS, GuestProcess
+from blindplay.sandbox.transfer import Transfer
+from blindplay.sandbox.watch import (
+    GRACE_SECONDS,
+    MAX_THREADS,
+    TICK_SECONDS,
+    Exceeded,
+    Watch,
+)
+from blindplay.settings.workspace import WorkspaceSettings
+
+# The game's time is not the player's, but for this much of each request: loops of them must end.
+TOLL_SECONDS = 0.001
+# Guests that start together finish together, and their games then crowd every later turn too.
+_STARTING = threading.Semaphore(os.cpu_count() or 1)
+SAVE_SECONDS = 30.0
+LOAD_SECONDS = 10.0  # for one variable, or a call's time if that is more
+LOAD_ATTEMPTS = 4
+_MAX_NAMES_LENGTH = 3000
+
+_KEPT = "Your variables are kept."
+_ALL_LOST = (
+    "Python was restarted: your variables, functions and imports are lost. Define them anew."
+)
+_AS_BEFORE = "Python was restarted, with your variables and functions as they were before this call"
+_RESUMED = "Python was restarted, with your variables and functions as they were"
+_UNSAVED = "The call ended, but saving its variables crashed or hung Python."
+_EXPLANATIONS = {
+    "interrupted": "The call was stopped.",
+    "timeout": "The call ran past its time limit of {call_seconds:g} s and was stopped.",
+    "memory": "The call ran out of memory (the limit is {memory_mb} MB); `del` what is large.",
+    "input": "Nobody can answer input(): put the values in the code.",
+    "exit": "exit() ended only this call; the game goes on.",
+    "threads": f"The call was stopped for having over {MAX_THREADS} threads.",
+    "garbled": "The call wrote to the workspace's own line to the game, and was stopped.",
+    "disk": "The call passed the disk limit ({disk_mb} MB in all, "
+    f"{MAX_ENTRIES} files, folders {MAX_DEPTH} deep).",
+}
+_GUEST_ENDINGS = ("ok", "error", "interrupted", "memory", "input", "exit")
+
+
+@dataclass(frozen=True)
+class Execution:
+    output: str
+    ok: bool
+    restarted: bool  # Python was started anew, from the snapshot before this call
+
+
+class Kernel:
+    """Serves one caller at a time, from any thread. `answer` gets each request of the guest."""
+
+    def __init__(
+        self,
+        files: Path,
+        settings: WorkspaceSettings,
+        answer: Callable[[dict[str, Any]], object],
+        hidden: Sequence[Path] = (),
+    ) -> None:
+        self._files = files.resolve()
+        self._settings = settings
+        self._answer = answer
+        self._hidden = hidden
+        self._guest: GuestProcess | None = None
+        self.snapshot: Snapshot | None = ()  # the session after the last call; None if unknown
+        self.sources: list[str] = []  # of the calls so far
+
+    def wake(self, halted: Callable[[], bool] = lambda: False) -> str:
+        """Starts Python from the snapshot, unless it is running. Says what is not back, if any."""
+        if self._guest:
+            return ""
+        lost = self._restart(halted)
+        return _fate(_RESUMED, lost) if lost != "" else ""
+
+    def run(
+        self,
+        code: str,
+        halted: Callable[[], bool] = lambda: False,
+        meanwhile: Callable[[], None] = lambda: None,
+        steps: int | None = None,
+    ) -> Execution:
+        """Runs one call. Once `halted()` is true, it is stopped as if its time were up.
+
+        `meanwhile` is called when the call has ended, while the guest takes its snapshot.
+        `steps` is the length of the history, which spares the guest a request.
+        """
+        self.sources.append(code)
+        return self._run(Call(len(self.sources), code, steps), halted, meanwhile)
+
+    def inventory(self) -> str:
+        """What the player has built. This is not one of its calls."""
+        return self._run(Call(0, "_inventory()"), lambda: False, lambda: None).output.strip()
+
+    def close(self) -> None:
+        guest, self._guest = self._guest, None
+        if guest:
+            guest.kill()
+            guest.close()
+
+    def _run(
+        self, call: Call, halted: Callable[[], bool], meanwhile: Callable[[], None]
+    ) -> Execution:
+        try:
+            self.wake(halted)
+            assert self._guest
+            return self._execute(self._guest, call, halted, meanwhile)
+        except BaseException:
+            self.close()
+            raise
+
+    def _restart(self, halted: Callable[[], bool]) -> str | None:
+        """Names what could not be restored. None stands for everything."""
+        skip: set[int] = set()
+        try:
+            for _ in range(LOAD_ATTEMPTS):
+                guest = self._start()
+                if not self.snapshot:
+                    return None if self.snapshot is None else ""
+                known = len(skip)
+                if (lost := self._load(guest, self.snapshot, skip, halted)) is not None:
+                    return lost
+                self.close()
+                if len(skip) == known:
+                    break
+            self.snapshot = None
+            self._start()
+            return None
+        except BaseException:
+            self.close()
+            raise
+
+    def _start(self) -> GuestProcess:
+        back_end = choose(self._settings.sandbox)
+        self._files.mkdir(parents=True, exist_ok=True)
+        failure = f"The player's Python did not start (memory_mb is {self._settings.memory_mb})"
+        with _STARTING:
+            try:
+                guest = GuestProcess(back_end, self._files, self._settings, self._hidden)
+            except RunError as error:
+                raise RunError(f"{failure}: {error}") from error
+            self._guest = guest
+            try:
+                self._serve(guest, self._watch(guest, START_SECONDS, lambda: False), None)
+            except (HungUp, Exceeded):
+                raise RunError(f"{failure}: {guest.line.take_output().strip()}") from None
+        return guest
+
+    def _load(
+        self, guest: GuestProcess, snapshot: Snapshot, skip: set[int], halted: Callable[[], bool]
+    ) -> str | None:
+        """None if the guest did not survive. The group that it was loading is added to `skip`."""
+        seconds = max(self._settings.call_seconds, LOAD_SECONDS)
+        watch = self._watch(guest, seconds, halted)
+        loading: set[int] = set()
+        try:
+            guest.line.send(Load(snapshot, self.sources, skip))
+            while True:
+                match self._receive(guest, watch, _refuse):
+                    case ("loading", int(group)) if max(loading, default=-1) < group < 10**5:
+                        loading = {group}
+                        watch.restart(seconds, GRACE_SECONDS, halted)
+                        guest.line.send(None)
+                    case ("loaded", str(lost)):
+                        guest.pause()
+                        guest.line.take_output()
+                        return lost[:_MAX_NAMES_LENGTH]
+                    case _:
+                        raise Garbled
+        except (HungUp, Garbled, Exceeded):
+            skip |= loading
+            return None
+
+    def _execute(
+        self,
+        guest: GuestProcess,
+        call: Call,
+        halted: Callable[[], bool],
+        meanwhile: Callable[[], None],
+    ) -> Execution:
+        watch = self._watch(guest, self._settings.call_seconds, halted)
+        ending = output = None
+        try:
+            try:
+                ending = self._serve(guest, watch, call)
+                output = guest.line.take_output()
+                snapshot = self._save(guest, watch, meanwhile)
+                guest.pause()
+            except (HungUp, Garbled, Exceeded):
+                watch.check_caps()  # however a call ends, it is held to the disk cap
+                raise
+            watch.check_caps()
+        except (HungUp, Garbled, Exceeded) as death:
+            note = self._explain_death(guest, death, saving=ending is not None)
+            if output is None:
+                output = guest.line.take_output()
+            self.close()
+            if ending is None:
+                meanwhile()
+            fate = _fate(_AS_BEFORE, self._restart(halted))
+            return Execution(_with_note(output, f"{note} {fate}"), ok=False, restarted=True)
+        guest.line.take_output()  # what saving printed is not the call's
+        self.snapshot = snapshot or None
+        if note := self._explain(ending):
+            output = _with_note(output, f"{note} {_KEPT}")
+        return Execution(output, ok=ending == "ok", restarted=False)
+
+    def _save(self, guest: GuestProcess, watch: Watch, meanwhile: Callable[[], None]) -> Snapshot:
+        try:
+            guest.line.send(None)
+        finally:
+            meanwhile()
+        # The interrupts let the guest give up on one slow variable, and save the rest.
+        watch.restart(TICK_SECONDS, SAVE_SECONDS)
+        transfer = Transfer(self.snapshot or ())
+        while True:
+            match self._receive(guest, watch, _refuse):
+                case ("saving", str(data)):
+                    transfer.add(data)
+                    watch.tick()
+                    guest.line.send(None)
+                case ("saved", [str(data), list(layout)]):
+                    transfer.add(data)
+                    return transfer.parts(layout)
+                case _:
+                    raise Garbled
+
+    def _explain(self, ending: str) -> str:
+        return _EXPLANATIONS.get(ending, "").format_map(vars(self._settings))
+
+    def _explain_death(self, guest: GuestProcess, death: Exception, saving: bool) -> str:
+        if isinstance(death, Exceeded) and (not saving or death.cap in ("disk", "threads")):
+            return f"{self._explain(death.cap)} {death.files}".strip()
+        if saving:
+            return _UNSAVED
+        if isinstance(death, Garbled):
+            return self._explain("garbled")
+        return f"Python crashed ({guest.cause_of_death()})."
+
+    def _watch(self, guest: GuestProcess, seconds: float, halted: Callable[[], bool]) -> Watch:
+        return Watch(guest, self._settings.disk_mb * MEGABYTE, seconds, halted)
+
+    def _serve(self, guest: GuestProcess, watch: Watch, call: Call | None) -> str:
+        """Runs the guest to the end of a call, or of its start, and names the ending."""
+        guest.resume()
+        guest.line.send(call)
+        match self._receive(guest, watch, self._answer):
+            case ("done", ending) if ending in _GUEST_ENDINGS:
+                return watch.stopped_for if ending == "interrupted" else str(ending)
+        raise Garbled
+
+    def _receive(
+        self, guest: GuestProcess, watch: Watch, answer: Callable[[dict[str, Any]], object]
+    ) -> tuple[str, Any]:
+        """Answers requests until another message comes."""
+        while True:
+            match message := guest.line.receive(TICK_SECONDS):
+                case None:
+                    watch.tick()
+                case ("ask", dict(request)):
+                    began = time.monotonic()
+                    reply = answer(request)
+                    watch.excuse(max(time.monotonic() - began - TOLL_SECONDS, 0))
+                    watch.tick()  # first, so that an overdue guest knows before it asks again
+                    guest.line.send(reply)
+                case _:
+                    return message
+
+
+def _refuse(_request: dict[str, Any]) -> Refused:
+    return Refused("the game cannot be reached between calls")
+
+
+def _fate(restored: str, lost: str | None) -> str:
+    if lost is None:
+        return _ALL_LOST
+    return f"{restored}, except these, which are lost: {lost}." if lost else f"{restored}."
+
+
+def _with_note(output: str, note: str) -> str:
+    line_end = "\n" if output and not output.endswith("\n") else ""
+    return f"{output}{line_end}{note}\n"

@@ -1,0 +1,160 @@
+"""One confined Python process, as the harness handles it."""
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import weakref
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from blindplay.core.errors import RunError
+from blindplay.sandbox import bubblewrap, launch, seccomp
+from blindplay.sandbox.channel import HostChannel, HungUp
+from blindplay.sandbox.disk import remove_tree
+from blindplay.sandbox.filesystem import policy_for
+from blindplay.sandbox.guest.channel import INTERRUPT
+from blindplay.sandbox.guest.confine import Locks
+from blindplay.settings.workspace import WorkspaceSettings
+
+MEGABYTE = 2**20
+START_SECONDS = 300  # on a busy machine, from a slow network disk
+
+
+class GuestProcess:
+    """Confined and waiting once it is made; else `RunError` says why not."""
+
+    def __init__(
+        self, back_end: str, files: Path, settings: WorkspaceSettings, hidden: Sequence[Path] = ()
+    ) -> None:
+        self._held = contextlib.ExitStack()
+        self.close = weakref.finalize(self, self._held.close)
+        try:
+            ruleset = self._spawn(back_end, files, hidden)
+            self._lock(back_end != "none", ruleset, settings)
+        except BaseException as error:
+            self.close()
+            if isinstance(error, OSError):
+                raise RunError(str(error)) from error
+            raise
+
+    def interrupt(self) -> None:
+        _signal(self._process, INTERRUPT)
+
+    def pause(self) -> None:
+        """Between calls nothing runs, not even a thread that the player left behind."""
+        if sys.platform == "linux":  # elsewhere a paused guest could outlive the harness
+            _signal(self._process, signal.SIGSTOP)
+
+    def resume(self) -> None:
+        _signal(self._process, signal.SIGCONT)
+
+    def kill(self) -> None:
+        """Returns once it can write no more: bubblewrap itself may be gone a moment sooner."""
+        _kill(self._process)
+        deadline = time.monotonic() + 5
+        while self._listed("fd") and time.monotonic() < deadline:
+            time.sleep(0.005)
+
+    def cause_of_death(self) -> str:
+        """For a guest that has hung up."""
+        try:
+            status = self._process.wait(2)
+        except subprocess.TimeoutExpired:
+            return "it closed its line to the game"
+        # bubblewrap reports a signal as a shell does.
+        number = -status if status < 0 else status - 128
+        if number in signal.valid_signals():
+            return signal.strsignal(number) or f"signal {number}"
+        return f"exit status {status}"
+
+    def threads(self) -> int:
+        return len(self._listed("task"))
+
+    def open_files(self) -> list[os.stat_result]:
+        found = []
+        for descriptor in self._listed("fd"):
+            with contextlib.suppress(OSError):
+                found.append(descriptor.stat())
+        return found
+
+    def _listed(self, folder: str) -> list[os.DirEntry[str]]:
+        try:
+            with os.scandir(f"/proc/{self.line.sender}/{folder}") as entries:
+                return list(entries)
+        except OSError:
+            return []
+
+    def _spawn(self, back_end: str, files: Path, hidden: Sequence[Path]) -> int | None:
+        """Returns the number by which the guest knows its Landlock ruleset."""
+        temporary = Path(tempfile.mkdtemp(prefix="blindplay-")).resolve()
+        self._held.callback(remove_tree, temporary)
+        self.folders = (files, temporary)
+        with contextlib.ExitStack() as guest_ends:
+            ours, theirs = socket.socketpair()
+            printed, output = os.pipe()
+            guest_ends.enter_context(theirs)
+            guest_ends.callback(os.close, output)
+            self.line = HostChannel(ours, printed)
+            self._held.callback(self.line.close)
+
+            command = launch.python_command(theirs.fileno())
+            inherited, ruleset = [theirs.fileno()], None
+            if back_end == "bubblewrap":
+                command = (
+                    bubblewrap.command_prefix(policy_for(self.folders, hidden), files) + command
+                )
+            elif back_end == "landlock":
+                from blindplay.sandbox import landlock  # its library is for Linux only
+
+                ruleset = landlock.ruleset(policy_for(self.folders, hidden))
+                guest_ends.callback(os.close, ruleset)
+                inherited.append(ruleset)
+            self._process = launch.spawn(command, files, temporary, output, inherited)
+            self._held.callback(_kill, self._process)
+        return ruleset
+
+    def _lock(self, isolated: bool, ruleset: int | None, settings: WorkspaceSettings) -> None:
+        pid = self._await_start()
+        if isolated and self.threads() > 1:
+            raise RunError("a library started a thread early, which would escape the locks")
+        with contextlib.suppress(OSError):
+            # If the machine runs out of memory, let it lose a call rather than the run.
+            Path(f"/proc/{self.line.sender}/oom_score_adj").write_text("1000")
+        try:
+            program = seccomp.program(pid, isolated=isolated)
+        except OSError:
+            if isolated:
+                raise
+            program = None
+        memory, disk = settings.memory_mb * MEGABYTE, settings.disk_mb * MEGABYTE
+        self.line.send(Locks(memory, disk, ruleset, program, isolated))
+        self._await_start()
+
+    def _await_start(self) -> Any:
+        deadline = time.monotonic() + START_SECONDS
+        try:
+            while time.monotonic() < deadline:
+                if message := self.line.receive(1):
+                    return message[1]
+        except HungUp:
+            cause = self.cause_of_death()
+            last_words = self.line.take_output().strip().rpartition("\n")[2]
+            raise RunError(last_words or cause) from None
+        raise RunError(f"no answer within {START_SECONDS} s")
+
+
+def _signal(process: subprocess.Popen[bytes], number: int) -> None:
+    if process.returncode is None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, number)
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    _signal(process, signal.SIGKILL)
+    process.wait()

@@ -1,1 +1,0 @@
-"""One game being played: its rules, budget, history and journal."""

@@ -1,0 +1,1 @@
+"""Every setting, and the one reader of flags, variables and files."""

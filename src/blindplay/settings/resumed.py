@@ -1,0 +1,69 @@
+"""The settings of a resumed run: its own, with each that is given anew either obeyed or refused."""
+
+import os
+from typing import Any
+
+from blindplay.core.errors import UserError
+from blindplay.core.stop_reasons import RUN_BUDGETS
+from blindplay.journal.run import Run
+from blindplay.settings.budget import Budget
+from blindplay.settings.run import Given, Settings, stored_settings
+
+# These say what the run is, so with other values it would be another run.
+_FIXED = (
+    *("model", "agent", "games", "seed", "passes", "disguise"),
+    *("board", "pictures", "online", "competition", "tags"),
+)
+# These say where things are today, and hold for one resume.
+_NOT_RECORDED = ("base_url", "replicas", "cluster", "api_url", "games_dir")
+_BUDGETS = (*Budget.model_fields, *RUN_BUDGETS)
+
+
+def resumed_settings(run: Run, given: Given, *, alone: bool = True) -> Settings:
+    """As in `play`, an arm's own keys beat common ones, unless it is resumed `alone`.
+
+    Then flags, and budgets from anywhere, can only be meant for that arm.
+    """
+    stored = stored_settings(run.info.settings)
+    own = set(run.info.arm.own_settings if run.info.arm else ())
+    own -= {*_BUDGETS} if alone else set()
+    fresh = {key: value for key, value in given.common.items() if key not in own}
+    fresh |= _arm_table(run, given) | (given.flags if alone else {})
+    if stored.games_dir and not stored.games_dir.is_dir():
+        fresh.setdefault("games_dir", os.environ.get("ENVIRONMENTS_DIR") or stored.games_dir)
+    if run.info.player == "external":
+        fresh.pop("agent", None)  # it chooses among the built-in players
+    settings = stored_settings(run.info.settings, fresh)
+    before, after = stored.model_dump(mode="json"), settings.model_dump(mode="json")
+    for key in _FIXED:
+        if _comparable(key, before[key]) != _comparable(key, after[key]):
+            raise UserError(
+                f"{run.path} was played with {key} = {before[key]!r}, and cannot go on with "
+                f"{after[key]!r}, which {given.source(key)} gives. Drop that, or play a new run"
+            )
+    return settings
+
+
+def recorded_changes(run: Run, settings: Settings) -> dict[str, Any]:
+    """The new values that are to hold at the next resume too."""
+    before = stored_settings(run.info.settings).model_dump(mode="json")
+    return {
+        key: value
+        for key, value in settings.model_dump(mode="json").items()
+        if value != before[key] and key not in (*_FIXED, *_NOT_RECORDED)
+    }
+
+
+def _arm_table(run: Run, given: Given) -> dict[str, Any]:
+    if not given.arms:
+        return {}
+    name = run.info.arm.name if run.info.arm else run.path.resolve().name
+    if name not in given.arms:
+        raise UserError(f"{given.config} has the arms {', '.join(given.arms)}, but none is {name}")
+    return given.arms[name]
+
+
+def _comparable(key: str, value: Any) -> object:
+    if key == "games":
+        return {name.strip().lower() for name in value}
+    return value.lower() if key == "agent" and value and ":" not in value else value

@@ -1,0 +1,242 @@
+"""All the settings of a run, under the one name that each has as a key, flag and variable."""
+
+import difflib
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    ValidationInfo,
+    field_serializer,
+    field_validator,
+)
+
+from blindplay.core.errors import UserError, first_problem
+from blindplay.core.redaction import remember_secrets
+from blindplay.journal.rewards import Weights
+from blindplay.journal.run import ArmInfo
+from blindplay.llm.settings import ModelSettings, without_credentials
+from blindplay.settings.budget import Budget
+from blindplay.settings.limits import check_limit
+from blindplay.settings.workspace import WorkspaceSettings
+
+_PREFIX = "BLINDPLAY_"
+_MAX_FILE = 2**20
+
+
+class Settings(
+    Budget, WorkspaceSettings, ModelSettings, frozen=True, extra="forbid", serialize_by_alias=True
+):
+    name: str = Field(default="", alias="model")
+    replicas: tuple[str, ...] = Field(default=(), repr=False)  # more servers of the same model
+    games: tuple[str, ...] = ()
+    games_dir: Path | None = None
+    agent: str | None = None
+    seed: NonNegativeInt = 0
+    passes: int = Field(default=1, ge=1, le=10_000)
+    disguise: NonNegativeInt | None = None
+    concurrency: PositiveInt | None = None  # games open at once
+    max_requests: PositiveInt = 32  # in flight, for each server
+    cached_games: PositiveInt | None = None  # games whose context one server's cache can hold
+    cluster: str | None = None  # a Dask scheduler's address
+    idle_seconds: PositiveFloat = 900  # after which a shell session ends by itself
+    fallback: bool = False  # the explorer takes over a game whose model fails
+    online: bool = False
+    competition: bool = False
+    api_url: str | None = None  # by default ARC_BASE_URL, or else the hosted API
+    api_requests_per_minute: PositiveInt = 600
+    tags: tuple[str, ...] = ()  # the scorecard's
+    run_seconds: PositiveFloat | None = None
+    run_tokens: PositiveInt | None = None
+    run_cost: PositiveFloat | None = None  # see `spending.cost_cap`
+    rewards: Weights = Weights()
+
+    @field_serializer("replicas")
+    def _dump_replicas(self, urls: tuple[str, ...]) -> list[str]:
+        return [without_credentials(url) for url in urls]
+
+    @field_validator("*")
+    @classmethod
+    def _is_within_limit(cls, value: object, info: ValidationInfo) -> object:
+        check_limit(info.field_name or "", value)
+        return value
+
+    @field_validator("tags", mode="before")
+    @classmethod
+    def _split_tags(cls, tags: object) -> object:
+        return tags.replace(",", " ").split() if isinstance(tags, str) else tags
+
+    @field_validator("api_url")
+    @classmethod
+    def _mend_api_url(cls, url: str | None) -> str | None:
+        return api_address(url)
+
+    def remember_secrets(self) -> None:
+        """Hide these settings' keys from every message of this process."""
+        remember_secrets({"api_key": self.api_key.get_secret_value() if self.api_key else None})
+        for url in (self.base_url, *self.replicas):
+            remember_secrets({"url": url})
+
+    @property
+    def remote(self) -> bool:
+        """Whether the games are played over the official API."""
+        return self.online or self.competition
+
+    @property
+    def agent_name(self) -> str:
+        return self.agent or ("inductive" if self.name else "explorer")
+
+    @property
+    def servers(self) -> list[ModelSettings]:
+        shared = {field: getattr(self, field) for field in ModelSettings.model_fields}
+        try:
+            urls = (self.base_url, *self.replicas)
+            return [ModelSettings.model_validate(shared | {"base_url": url}) for url in urls]
+        except ValidationError as error:
+            raise UserError(f"bad setting {first_problem(error)}") from None
+
+
+KEYS = [field.alias or name for name, field in Settings.model_fields.items()]
+
+
+def api_address(url: str | None) -> str | None:
+    """The API's address as people type it, with or without `/api`. Raises `ValueError`."""
+    if not url or not url.strip():
+        return None
+    with suppress(ValueError):  # its message may quote a password
+        parts = urlsplit(url.strip())
+        plain = parts.hostname and parts.port != 0 and not (parts.query or "@" in parts.netloc)
+        if parts.scheme in ("http", "https") and plain:
+            return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/api')}"
+    raise ValueError("give a full address with no password or query, such as http://localhost:8001")
+
+
+@dataclass(frozen=True)
+class Given:
+    """What the user has said, by where. Every command's settings come from `read`."""
+
+    config: Path | None
+    file: dict[str, Any]
+    arms: dict[str, dict[str, Any]]  # each arm's own table
+    environment: dict[str, Any]
+    flags: dict[str, Any]
+
+    @classmethod
+    def read(cls, config: Path | None, **flags: Any) -> Self:
+        file = read_toml(config) if config else {}
+        arms = file.pop("arms", None) or {}
+        if not isinstance(arms, dict) or not all(isinstance(arm, dict) for arm in arms.values()):
+            raise UserError(f"{config}: each arm is a table, such as [arms.digits]")
+        if not all(re.fullmatch(r"\w[\w.-]*", name) for name in arms):
+            raise UserError(
+                f"{config}: an arm's name is its folder's; use letters, digits, - and _"
+            )
+        return cls(
+            config,
+            _known(file, str(config), config),
+            {name: _known(arm, f"{config}, arm {name}", config) for name, arm in arms.items()},
+            _environment(),
+            {key: value for key, value in flags.items() if value is not None and value != []},
+        )
+
+    @property
+    def common(self) -> dict[str, Any]:
+        """Flags beat the environment, which beats the file."""
+        return self.file | self.environment | self.flags
+
+    def source(self, key: str) -> str:
+        if key in self.flags:
+            return f"--{key.replace('_', '-')}"
+        return f"{_PREFIX}{key.upper()}" if key in self.environment else str(self.config)
+
+
+@dataclass(frozen=True)
+class Arm:
+    settings: Settings
+    info: ArmInfo | None = None  # None for a run that is in no experiment
+
+
+def load_arms(config: Path | None, **flags: Any) -> list[Arm]:
+    """Each arm of a file. A file without arms gives one."""
+    given = Given.read(config, **flags)
+    # This variable is the toolkit's, and often set for good, so a file's own folder beats it.
+    common = {"games_dir": os.environ.get("ENVIRONMENTS_DIR") or None} | given.common
+    names = tuple(given.arms)
+    return [
+        # An arm's own keys beat even flags, which would otherwise make all the arms the same.
+        Arm(_validated(common | own), ArmInfo(name=name, arms=names, own_settings=tuple(own)))
+        for name, own in given.arms.items()
+    ] or [Arm(_validated(common))]
+
+
+def load_settings(config: Path | None = None, **flags: Any) -> Settings:
+    arm, *_ = load_arms(config, **flags)
+    if arm.info:
+        raise UserError(f"{config} defines arms, which only `blindplay play` runs")
+    return arm.settings
+
+
+def stored_settings(stored: Mapping[str, Any], fresh: Mapping[str, Any] | None = None) -> Settings:
+    """A run's own settings, with any `fresh` values in their place."""
+    # A cluster's address seldom outlives the run, so it is never taken from the record. Nor is the
+    # API's, or a run from someone else could send this user's key anywhere.
+    return _validated({**stored, "cluster": None, "api_url": None, **(fresh or {})})
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    with path.open("rb") as file:
+        raw = file.read(_MAX_FILE + 1)
+    if len(raw) > _MAX_FILE:
+        raise UserError(f"{path} is over 1 MB, so it is not a settings file")
+    try:
+        return tomllib.loads(raw.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path} is not valid TOML: {error}") from None
+
+
+def _environment() -> dict[str, Any]:
+    given = {name: value for name, value in os.environ.items() if value.strip()}
+    values = {name.removeprefix(_PREFIX): given[name] for name in given if name.startswith(_PREFIX)}
+    return _known(values, f"the environment ({_PREFIX}...)")
+
+
+def _known(values: Mapping[str, Any], source: str, file: Path | None = None) -> dict[str, Any]:
+    """The values under their proper keys. A folder named in a file is relative to that file."""
+    known = {}
+    for typed, value in values.items():
+        key = typed.strip().lower().replace("-", "_")
+        if key not in KEYS:
+            close = difflib.get_close_matches(key, KEYS, n=1)
+            hint = f"did you mean {close[0]!r}?" if close else "docs/settings.md lists them"
+            raise UserError(f"{source}: there is no setting {typed!r}; {hint}")
+        if isinstance(value, str) and key in ("sandbox", "board", "reasoning_effort"):
+            value = value.strip().lower()
+        elif isinstance(value, str) and key in ("games", "replicas"):
+            value = value.replace(",", " ").split()
+        elif isinstance(value, str) and key == "games_dir" and file:
+            value = file.parent / Path(value).expanduser()
+        known[key] = value
+    return known
+
+
+def _validated(values: dict[str, Any]) -> Settings:
+    try:
+        settings = Settings.model_validate(values)
+    except ValidationError as error:
+        raise UserError(f"bad setting {first_problem(error)}") from None
+    settings.remember_secrets()
+    games_dir = settings.games_dir and settings.games_dir.expanduser().absolute()
+    return settings.model_copy(update={"games_dir": games_dir})

@@ -1,0 +1,254 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from benchmarks.recorded import recorded_runs
+from benchmarks.reports import MEDIAN_TARGET, P99_TARGET, Costs, reports
+from blindplay.core.palette import DIGITS, LETTERS
+from blindplay.core.steps import Observation
+from blindplay.env.report import Reporter
+from blindplay.perception.text import short_text
+from tests.support.boards import board, step_through, world
+
+ARROWS = ("up", "down", "left", "right")
+
+
+class KnownBar:
+    """A timer bar on the last row, already learned."""
+
+    mask = np.arange(64 * 64).reshape(64, 64) >= 63 * 64
+    left = None
+
+    def actions_left(self, grid):
+        return self.left
+
+    def is_running_out(self, grid):
+        return self.left == 1
+
+
+def at(col, *things):
+    return board(("BB BB", 10, col), *things)
+
+
+def observation(grid, used=0, level=1, state="playing", actions=ARROWS):
+    return Observation(grid, level, 3, state, actions, used)
+
+
+class Game:
+    """A reporter, fed as the workspace feeds it."""
+
+    def __init__(self, grid=None, pictures=True, symbols=LETTERS):
+        self.timer = KnownBar()
+        self.reporter = Reporter(self.timer, symbols, pictures)
+        self.opening = self.reporter.opening(observation(at(0) if grid is None else grid))
+
+    def turn(self, *steps, stopped=(), **seen):
+        for step in steps:
+            self.reporter.observe(step)
+        last = steps[-1]
+        grid = last.after if last.next_level is None else last.next_level
+        obs = observation(grid, last.index + 1, **seen)
+        self.picture = self.reporter.picture(steps, obs)
+        return self.reporter.turn(steps, obs, stopped)
+
+
+def walk(*boards, action="right"):
+    return [step_through(*pair, action=action, index=i) for i, pair in enumerate(pairwise(boards))]
+
+
+@pytest.mark.req("REP-1")
+def test_a_batch_gives_its_net_change_and_idle_steps():
+    ticked = at(4, ("YY", 63, 0))
+    assert Game().turn(*walk(at(0), at(2), ticked, ticked, ticked), stopped=["Stopped."]) == (
+        "Played right x4.\n"
+        "Stopped.\n"
+        "In all:\n"
+        "- 2x2 B at (10,0) moved right 4 to (10,4)\n"
+        "No effect on the board: right (history[2:4]).\n"
+        "Level 1 of 3, 4 actions used."
+    )
+
+
+@pytest.mark.req("REP-1")
+def test_no_net_change_is_told_apart_from_no_effect():
+    tick = step_through(at(0), at(0, ("Y", 63, 0)), effect="timer")
+    assert "Only the timer bar changed." in Game().turn(tick)
+    assert "Nothing changed." in Game().turn(*walk(at(0), at(0)))
+    assert "changed, but ended as it began" in Game().turn(*walk(at(0), at(2), at(0)))
+    assert Game().reporter.turn([], observation(at(0)), []).startswith("No action played.")
+
+
+@pytest.mark.req("REP-1")
+def test_only_steps_since_a_reset_are_compared():
+    steps = [
+        step_through(at(0), at(8), index=0),
+        step_through(at(8), at(0), index=1, action="reset"),
+        step_through(at(0), at(2), index=2),
+    ]
+    assert "Level 1 restarted.\nSince then:\n- 2x2 B at (10,0) moved right 2" in Game().turn(*steps)
+
+
+@pytest.mark.req("REP-2")
+@pytest.mark.parametrize("grain", [1, 2, 4, 8, 64])
+def test_any_batch_on_any_board_is_short(grain):
+    rng = np.random.default_rng(grain)
+    noise = rng.integers(0, 16, (301, 64 // grain, 64 // grain), np.int8)
+    boards = noise.repeat(grain, 1).repeat(grain, 2)
+    steps = [
+        step_through(*pair, action=f"click({i % 64}, 7)", index=i)
+        for i, pair in enumerate(pairwise(boards))
+    ]
+    report = Game(boards[0]).turn(*steps)
+    assert report.startswith("Played 300 actions: click(0, 7), ")
+    assert len(report) < 1000
+
+
+@pytest.mark.req("REP-9")
+def test_first_tries_are_told_one_by_one_and_later_ones_summed():
+    def there_and_back(first):
+        moves = [(at(0), at(2), "right"), (at(2), at(2), "up"), (at(2), at(0), "left")]
+        return [
+            step_through(before, after, action=action, index=index)
+            for index, (before, after, action) in enumerate(moves, first)
+        ]
+
+    game = Game()
+    assert game.turn(*there_and_back(0)).splitlines()[1:-1] == [
+        "- right: 2x2 B at (10,0) moved right 2 to (10,2)",
+        "- up: no effect on the board",
+        "- left: 2x2 B at (10,2) moved left 2 to (10,0)",
+    ]
+    assert "ended as it began" in game.turn(*there_and_back(3))
+
+
+@pytest.mark.req("REP-3")
+def test_animations_are_flagged_only():
+    game, flash = Game(), step_through(at(0), board(floor="R"), at(0))
+    assert game.turn(flash).splitlines()[1:3] == [
+        "Nothing changed.",
+        "Animated: history[0] (2 frames). trace(history[0]) describes it.",
+    ]
+    assert "trace" not in game.turn(flash)
+    assert "Animated" not in game.turn(step_through(at(0), at(2), at(2)))
+
+
+@pytest.mark.req("REP-4")
+def test_what_is_new_is_said_once():
+    game, key = Game(), ("YY Y.", 30, 30)
+    assert "New in this level: colour Y; 2x2 Y at (30,30)." in game.turn(*walk(at(0), at(0, key)))
+    assert "New" not in game.turn(*walk(at(0, key), at(0, key, (".Y YY", 40, 40))))
+    assert game.reporter.novel(step_through(at(0), at(2))) is None
+    assert game.reporter.novel(step_through(at(0), at(0, ("YYY", 5, 5)))) == "1x3 Y at (5,5)"
+
+
+@pytest.mark.req("REP-4")
+def test_a_resized_frame_is_not_news():
+    def framed(side):
+        return at(0, (np.pad(np.full((side, side), 5, np.int8), 1, constant_values=2), 20, 20))
+
+    won = step_through(framed(20), framed(20), outcome="level", next_level=framed(24))
+    assert "New on level 2: no colour, and no" in Game(framed(20)).turn(won, level=2)
+
+
+@pytest.mark.req("SEE-9")
+def test_a_scroll_is_noticed_even_when_it_passes_a_whole_view():
+    views = [world(0)[row : row + 64, :64] for row in range(0, 96, 16)]
+    reporter = Game(views[0]).reporter
+    assert reporter.scrolled(step_through(*views[:2]))
+    assert reporter.scrolled(step_through(*views))
+    assert not reporter.scrolled(step_through(at(0), at(2)))
+
+
+@pytest.mark.req("REP-7")
+def test_a_long_scroll_is_not_told_as_moves_and_shows_the_new_view():
+    views = [world(0)[row : row + 64, :64] for row in range(0, 96, 16)]
+    report = Game(views[0]).turn(*walk(*views, action="down"))
+    assert report.splitlines()[1] == "The view scrolled on down (history[0:5]). It now shows:"
+    assert "moved" not in report and short_text(views[-1]) in report
+
+
+@pytest.mark.req("REP-7")
+def test_a_short_scroll_shows_only_what_came_into_view():
+    upper, lower = world(0)[:64, :64], world(0)[6:70, :64]
+    for before, after, strip in [
+        (upper, lower, (58, 0, 63, 63)),
+        (lower.T, upper.T, (0, 0, 63, 5)),
+    ]:
+        report = Game(before).turn(step_through(before, after))
+        assert f"Come into view:\n{short_text(after, crop=strip)}\nLevel" in report
+
+
+def winning_step():
+    following = at(0, ("RRR", 5, 5))
+    return step_through(at(0, ("G", 10, 2)), at(2), outcome="level", next_level=following)
+
+
+@pytest.mark.req("REP-5")
+def test_a_won_level_shows_the_win_and_the_next_board():
+    game = Game()
+    assert game.turn(winning_step(), level=2).splitlines()[1:] == [
+        "Level 1 won by up (history[0]):",
+        "- 2x2 B at (10,0) moved right 2 to (10,2)",
+        "- 1x1 G at (10,2) is covered or gone",
+        "State briefly the rules that you learned.",
+        "New on level 2: colour R; 1x3 R at (5,5).",
+        "Level 2 of 3, 1 action used.",
+        "      0000000000111111111122222222223333333333444444444455555555556666",
+        "      0123456789012345678901234567890123456789012345678901234567890123",
+        "  0-4 K...",
+        "    5 KKKKKRRRK...",
+        "  6-9 K...",
+        "10-11 BBK...",
+        "12-63 K...",
+    ]
+    assert game.picture.width == 2 * 544
+
+
+@pytest.mark.req("REP-5")
+def test_a_won_game_asks_for_nothing():
+    report = Game().turn(step_through(at(0), at(2), outcome="win"), state="won", actions=())
+    assert report.endswith("The game is won: 3 levels, 1 action used.")
+    assert "rules" not in report
+
+
+@pytest.mark.req("REP-6")
+def test_the_status_says_what_can_be_done():
+    game, move = Game(), step_through(at(0), at(2))
+    assert "Actions: up, down, left, right." in game.opening
+    assert "Actions" not in game.turn(move, actions=(*ARROWS, "reset"))
+    assert game.turn(move, actions=("up", "click")).endswith("Actions: up, click(row, col).")
+    game.timer.left = 1
+    assert "about 1 left on the timer" in game.turn(move)
+    death = step_through(at(0), at(2), outcome="death")
+    report = game.turn(death, state="dead", actions=("reset",))
+    assert "Died on up as the timer ran out" in report
+    assert 'Only "reset" is accepted' in report
+
+
+@pytest.mark.req("REP-7")
+def test_a_picture_comes_when_the_board_changed():
+    game = Game()
+    game.turn(*walk(at(0), at(2)))
+    assert game.picture.size == (544, 544)
+    game.turn(step_through(at(2), at(2, ("Y", 63, 0)), effect="timer"))
+    assert game.picture is None
+
+
+@pytest.mark.req("REP-7", "SEE-11")
+def test_boards_and_reports_in_digits_without_pictures():
+    game, step = Game(pictures=False, symbols=DIGITS), winning_step()
+    assert short_text(at(0), DIGITS) in game.opening
+    assert "5 black, 9 blue" in game.opening
+    report = game.turn(step, level=2)
+    assert short_text(step.next_level, DIGITS) in report
+    assert "colour 8; 1x3 8 at (5,5)" in report
+    assert game.picture is None
+
+
+@pytest.mark.req("REP-8")
+@pytest.mark.slow
+def test_recorded_reports_are_short(public_games, shared_data):
+    lengths = [len(report) for run in recorded_runs()[::4] for report in reports(run, Costs())]
+    assert np.median(lengths) <= MEDIAN_TARGET
+    assert np.percentile(lengths, 99) <= P99_TARGET
