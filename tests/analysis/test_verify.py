@@ -2,9 +2,9 @@ import json
 import shutil
 
 import pytest
+from blindplay.frontends.external import ExternalGame, create_run
 
 from blindplay.core.steps import own_frames
-from blindplay.frontends.external import ExternalGame, create_run
 from blindplay.games import practice
 from blindplay.games.disguise import Disguise
 from blindplay.journal import frames

@@ -2,11 +2,11 @@
 
 from typing import Protocol
 
-from blindplay.env.session import Session
+from blindplay.env.env import Env
 
 
 class Agent(Protocol):
-    """A player of one game. A new one is made for each game."""
+    """A player of one game. A new one is made, without arguments, for each game."""
 
-    def play(self, session: Session) -> None:
-        """Call `session.act` until it raises `Stop`, or return to give the game up."""
+    def play(self, env: Env) -> None:
+        """Play until `Stop` is raised or a step is `done`, or return to give the game up."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from blindplay.env.workspace import Result
+from blindplay.env.workspace import Feedback
 from blindplay.journal.log import Event
 from blindplay.journal.model_events import Prompted, Replied
 from blindplay.journal.workspace_events import Alerted, Returned
@@ -19,14 +19,14 @@ def last_turn(events: Sequence[Event]) -> Sequence[Event]:
     return events[replies[-1] + 1 :] if replies else ()
 
 
-def untold_result(turn: Sequence[Event]) -> Result | None:
+def untold_result(turn: Sequence[Event]) -> Feedback | None:
     """The result of a call that ran to its end, if the conversation does not have it yet."""
-    told = [event for event in turn if isinstance(event, Returned | Prompted)]
-    return Result.of(told[-1]) if told and isinstance(told[-1], Returned) else None
+    told = [event for event in turn if isinstance(event, Returned) or _is_told(event)]
+    return Feedback.of(told[-1]) if told and isinstance(told[-1], Returned) else None
 
 
 def a_call_failed(turn: Sequence[Event]) -> bool:
-    return any(isinstance(event, Returned) and Result.of(event).failed for event in turn)
+    return any(isinstance(event, Returned) and Feedback.of(event).failed for event in turn)
 
 
 def advice_is_owed(turn: Sequence[Event]) -> bool:
@@ -37,6 +37,10 @@ def advice_is_owed(turn: Sequence[Event]) -> bool:
             owed = True
         elif is_aside(event):
             asked = True
-        elif asked and isinstance(event, Prompted):
+        elif asked and _is_told(event):
             owed = False
     return owed
+
+
+def _is_told(event: Event) -> bool:
+    return isinstance(event, Prompted) and event.role != "system"

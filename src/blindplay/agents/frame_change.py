@@ -11,7 +11,7 @@ from blindplay.agents.random import legal_moves
 from blindplay.core.actions import BOARD_SIZE, NAMES, click
 from blindplay.core.palette import PALETTE
 from blindplay.core.steps import Grid
-from blindplay.env.session import Session
+from blindplay.env.env import Env
 
 PATCH = 4  # clicks are counted by colour and by square patch of this side
 _ROWS, _COLS = np.indices((BOARD_SIZE, BOARD_SIZE)) // PATCH
@@ -37,18 +37,18 @@ class ChangeRates:
 class FrameChangeAgent:
     """Samples actions and click places by their chance of changing the frame."""
 
-    def play(self, session: Session) -> None:
-        rng = np.random.default_rng(abs(session.seed))
+    def play(self, env: Env) -> None:
+        rng = np.random.default_rng(abs(env.seed))
         self._forget()
         while True:
-            names = legal_moves(session)
-            grid = session.obs.grid
+            names = legal_moves(env)
+            grid = env.obs.grid
             weights = self._names.chances()[[NAMES.index(name) for name in names]]
             name = names[_sample(weights, rng)]
             action = name
             if name == "click":
                 action = click(*divmod(_sample(self._click_chances(grid), rng), BOARD_SIZE))
-            step = session.act(action)
+            step = env.act(action)
             changed = not np.array_equal(step.before, step.after)
             self._names.add(NAMES.index(name), changed)
             if place := step.action.position:

@@ -2,19 +2,14 @@
 
 import re
 
-from blindplay.agents.prompts import prompt
 from blindplay.agents.turns import Patience
 from blindplay.core.actions import NAMES, RESET
 from blindplay.core.errors import Refused
 from blindplay.core.palette import PALETTE
-from blindplay.env.session import Session
+from blindplay.env.env import Env
 from blindplay.journal.model_events import Replied
-from blindplay.llm.conversation import Conversation
-from blindplay.llm.model import Model
-from blindplay.llm.settings import ModelSettings
 from blindplay.perception.pictures import picture, png
 from blindplay.perception.text import text
-from blindplay.settings.workspace import WorkspaceSettings
 
 RECENT_STEPS = 20
 
@@ -27,57 +22,44 @@ _MARK = re.compile(r"\baction\W{0,3}:", re.IGNORECASE)
 class TransductiveAgent:
     """Each request stands alone: nothing that the model wrote is shown to it again."""
 
-    def __init__(self, model: Model, settings: ModelSettings, view: WorkspaceSettings) -> None:
-        self._model = model
-        self._settings = settings
-        self._view = view
-
-    def play(self, session: Session) -> None:
-        chat = Conversation(self._model, self._settings, session)
-        patience = Patience(session, self._settings.max_idle_turns)
-        brief = prompt("transductive_brief", colours=zip(self._view.symbols, PALETTE, strict=True))
-        refusal = _resume(session)
+    def play(self, env: Env) -> None:
+        chat, patience = env.conversation(), Patience(env)
+        colours = list(zip(env.settings.symbols, PALETTE, strict=True))
+        brief = env.prompts("transductive_brief", colours=colours)
+        reply = chat.open_reply  # after a resume, it may never have been played
+        refusal = _play(reply, env) if reply and reply.actions_used == len(env.history) else None
         while True:
             patience.next_turn()
-            if session.obs.state == "dead":  # there is nothing to choose
-                session.act(RESET)
+            if env.obs.state == "dead":  # there is nothing to choose
+                env.act(RESET)
                 continue
             chat.begin(brief)
-            chat.tell(*self._show(session, refusal))
-            refusal = _play(chat.ask(), session)
-
-    def _show(self, session: Session, refusal: str | None) -> tuple[str, list[str]]:
-        obs, recent, symbols = session.obs, session.history[-RECENT_STEPS:], self._view.symbols
-        changed = recent and recent[-1].effect == "board" and recent[-1].level == obs.level
-        words = prompt(
-            "transductive_turn",
-            obs=obs,
-            recent=recent,
-            before=text(recent[-1].before, symbols=symbols) if changed else None,
-            board=text(obs.grid, symbols=symbols),
-            refusal=refusal,
-            unseen=session.unseen,
-            notices=session.take_notices(),
-        )
-        if not self._view.pictures:
-            return words, []
-        return words, [session.journal.save_picture(png(picture(obs.grid)))]
+            chat.tell(*_show(env, refusal))
+            refusal = _play(chat.ask(), env)
 
 
-def _resume(session: Session) -> str | None:
-    """Catch up with the journal, and play its last reply if that was never played."""
-    session.catch_up()
-    events = session.journal.log.events()
-    replies = [event for event in events if isinstance(event, Replied) and not event.dropped]
-    if replies and replies[-1].actions_used == len(session.history):
-        return _play(replies[-1], session)
-    return None
+def _show(env: Env, refusal: str | None) -> tuple[str, list[str]]:
+    obs, recent, symbols = env.obs, env.history[-RECENT_STEPS:], env.settings.symbols
+    changed = recent and recent[-1].effect == "board" and recent[-1].level == obs.level
+    words = env.prompts(
+        "transductive_turn",
+        obs=obs,
+        recent=recent,
+        before=text(recent[-1].before, symbols=symbols) if changed else None,
+        board=text(obs.grid, symbols=symbols),
+        refusal=refusal,
+        unseen=env.session.unseen,
+        notices=env.session.take_notices(),
+    )
+    if not env.settings.pictures:
+        return words, []
+    return words, [env.session.journal.save_picture(png(picture(obs.grid)))]
 
 
-def _play(reply: Replied, session: Session) -> str | None:
+def _play(reply: Replied, env: Env) -> str | None:
     """Play the reply's action, or return why that could not be done."""
     try:
-        session.act(chosen_action(reply))
+        env.act(chosen_action(reply))
     except Refused as refusal:
         return str(refusal)
     return None

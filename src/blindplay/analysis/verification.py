@@ -9,12 +9,12 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from blindplay.analysis.replay import Replay
-from blindplay.core.errors import UserError, first_problem
+from blindplay.core.errors import RunBusy, UserError, first_problem
 from blindplay.games.catalogue import GameSource, find_games
 from blindplay.games.disguise import disguised
 from blindplay.games.engine import Engine
 from blindplay.games.folder import FolderGame
-from blindplay.journal.run import INFO_FILE, Run, RunBusy, plan_entries
+from blindplay.journal.run import INFO_FILE, Run, plan_entries
 
 _TAKEOVER = "the explorer took over"  # how the runner notes a fallback at a game's end
 

@@ -2,11 +2,12 @@
 
 import importlib
 import sys
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
-from blindplay.cli.terminal import tell
+import blindplay
+from blindplay.cli.terminal import say, tell
 from blindplay.core.env_file import load_env_file
 from blindplay.core.errors import RunError, UserError, format_traceback
 
@@ -16,6 +17,7 @@ _COMMANDS = {
     "resume": "play:resume",
     "games": "games:games",
     "doctor": "doctor:doctor",
+    "prompts": "prompts:prompts",
     "score": "score:score",
     "inspect": "inspect:inspect",
     "verify": "verify:verify",
@@ -57,7 +59,18 @@ def _app(wanted: list[str]) -> typer.Typer:
     return app
 
 
-def _root() -> None:
+def _say_version(wanted: bool) -> None:
+    if wanted:
+        say(f"blindplay {blindplay.__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_say_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
     """A language model plays ARC-AGI-3 by reasoning and writing Python."""
     load_env_file()
 

@@ -1,20 +1,15 @@
 """`blindplay doctor`."""
 
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 
 from typer import Exit
 
 from blindplay.cli import options
 from blindplay.cli.terminal import say
 from blindplay.core.errors import RunError, UserError
-from blindplay.env.session import Session
-from blindplay.env.workspace import Workspace
-from blindplay.games import practice
+from blindplay.env.harness import read_harness
+from blindplay.env.rehearsal import rehearse
 from blindplay.games.catalogue import find_games
-from blindplay.journal.log import GameLog, Writer
-from blindplay.journal.run import EpisodeSpec
 from blindplay.sandbox.backends import choose
 from blindplay.settings.run import Settings, load_settings
 
@@ -52,13 +47,8 @@ def _games(settings: Settings) -> str:
 
 
 def _sandbox(settings: Settings) -> str:
-    backend, game = choose(settings.sandbox), practice.games()[0]
-    with tempfile.TemporaryDirectory() as folder, Writer(GameLog(Path(folder))) as journal:
-        session = Session(game.open(0), EpisodeSpec.numbered(1, game.game_id, 0), journal, settings)
-        with Workspace(session, settings) as workspace:
-            answer = workspace.run("import scipy.ndimage, PIL.Image; print(obs.level)").text
-    if answer != "1":
-        raise RunError(f"{backend} does not run Python: {answer}")
+    backend = choose(settings.sandbox)
+    rehearse(settings, read_harness(settings))
     return "none, so player code can do whatever you can" if backend == "none" else backend
 
 
@@ -67,7 +57,8 @@ def _model(settings: Settings) -> str:
         return "none is set, so the explorer plays; --model NAME attaches one"
     from blindplay.llm.checkup import check_model
 
-    checkups = [check_model(server) for server in settings.servers]
+    servers = settings.servers + [settings.adviser] * (settings.adviser != settings.servers[0])
+    checkups = [check_model(server) for server in servers]
     for warning in dict.fromkeys(warning for each in checkups for warning in each.warnings):
         say(f"WARNING model: {warning}")
     return "; ".join(checkup.description for checkup in checkups)

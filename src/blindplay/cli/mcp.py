@@ -1,10 +1,8 @@
 """`blindplay mcp`."""
 
 from blindplay.cli import options
-from blindplay.frontends.external import open_run
-from blindplay.journal.run import INFO_FILE, fresh_path
-from blindplay.settings.resumed import recorded_changes, resumed_settings
-from blindplay.settings.run import Given, load_settings
+from blindplay.env.external import ExternalRun
+from blindplay.journal.run import fresh_path
 
 
 def mcp(
@@ -16,18 +14,14 @@ def mcp(
     sandbox: options.Sandbox = None,
     board: options.Board = None,
     pictures: options.Pictures = None,
+    prompts_dir: options.PromptsDir = None,
+    helpers: options.Helpers = None,
+    observers: options.Observers = None,
     config: options.Config = None,
 ) -> None:
     """Serve the games to an MCP client over standard input and output."""
     flags = options.settings_among(locals())
-    if out and (out / INFO_FILE).exists():
-        run = open_run(out)
-        settings = resumed_settings(run, Given.read(config, **flags))
-        if changes := recorded_changes(run, settings):
-            with run.claimed():
-                run.resumed(None, changes)
-    else:
-        settings = load_settings(config, **flags)
-    from blindplay.frontends.mcp_server import serve
+    with ExternalRun.at(out or fresh_path(), config, **flags) as run:
+        from blindplay.frontends.mcp_server import serve
 
-    serve(settings, out or fresh_path())
+        serve(run)

@@ -8,7 +8,7 @@ from blindplay.journal.run import Run
 from blindplay.journal.summary import Summary, is_complete
 from blindplay.llm.settings import without_credentials
 from blindplay.online.record import CardRecord
-from blindplay.runner.spending import cost_cap, is_shared
+from blindplay.runner.spending import is_shared
 from blindplay.settings.budget import Budget
 from blindplay.settings.run import Settings
 
@@ -28,7 +28,7 @@ def tell_next_steps(
     if card:
         tell("The scorecard is open until it has been idle for 15 minutes; --close closes it.")
     if "run_cost" in reasons:
-        _tell_to_raise(run, "run_cost", cost_cap(settings))
+        _tell_to_raise(run, "run_cost", settings.cost_cap)
     elif "run_tokens" in reasons and settings.run_tokens:
         _tell_to_raise(run, "run_tokens", settings.run_tokens)
     elif card or not is_complete(games):

@@ -8,11 +8,9 @@ from typer import Argument, Option
 from blindplay.cli import options
 from blindplay.cli.run import say_reply
 from blindplay.cli.terminal import say
+from blindplay.env.external import ExternalRun
 from blindplay.frontends import shell_client
-from blindplay.frontends.external import create_run
-from blindplay.games.catalogue import find_games
-from blindplay.journal.run import fresh_path, plan_entries
-from blindplay.settings.run import load_settings
+from blindplay.journal.run import check_unused, fresh_path
 
 
 def open_game(
@@ -25,17 +23,22 @@ def open_game(
     sandbox: options.Sandbox = None,
     board: options.Board = None,
     pictures: options.Pictures = None,
+    prompts_dir: options.PromptsDir = None,
+    helpers: options.Helpers = None,
+    observers: options.Observers = None,
     idle_seconds: Annotated[
         float | None, Option(metavar="S", help="Then the session ends, until the next `run`.")
     ] = None,
     config: options.Config = None,
 ) -> None:
     """Open a game for play from a shell, and print the brief and the first report."""
-    settings = load_settings(config, **options.settings_among(locals()))
-    game_id = find_games([game], settings.games_dir)[0].game_id
-    run = create_run(out or fresh_path(), settings, plan_entries([game_id], settings.seed))
-    answer = shell_client.send(run.path, {"op": "open"})
-    path = shlex.quote(str(run.path))
+    flags = options.settings_among(locals())
+    out = out or fresh_path()
+    check_unused(out)
+    with ExternalRun.at(out, config, **flags) as run:
+        run.add(game)
+    answer = shell_client.send(out, {"op": "open"})
+    path = shlex.quote(str(out))
     say(f"{answer['brief']}\n")
     say(
         f"Send code with `blindplay run {path} <<'EOF'`; `blindplay close {path}` gives up early. "

@@ -41,6 +41,16 @@ BaseUrls = Annotated[
 Sandbox = Annotated[str | None, Option(metavar="KIND", help="auto, bubblewrap, landlock or none.")]
 Board = Annotated[str | None, Option(metavar="KIND", help="Spell boards in letters or digits.")]
 Pictures = Annotated[bool | None, Option("--pictures/--no-pictures", help="Send pictures.")]
+PromptsDir = Annotated[
+    Path | None, Option(metavar="DIR", help="Prompts that replace the defaults.")
+]
+Helpers = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE", help="Python whose functions the player gets. Repeatable."),
+]
+Observers = Annotated[
+    list[str] | None, Option(metavar="MODULE:CLASS", help="It changes the reports. Repeatable.")
+]
 Seed = Annotated[int | None, Option(metavar="N", help="Seeds games and agents. Default: 0.")]
 Disguise = Annotated[int | None, Option(metavar="SEED", help="Recolour and turn every game.")]
 MaxActions = Annotated[int | None, Option(metavar="N", help="For each game. Default: 2000.")]

@@ -11,11 +11,11 @@ from blindplay.cli.next_steps import tell_next_steps
 from blindplay.cli.results import as_json, live_progress, say_results, say_scorecard, scorecard_json
 from blindplay.cli.terminal import say, say_json, tell
 from blindplay.core.errors import RunError, UserError
+from blindplay.core.stop_reasons import FAILURES
 from blindplay.journal.run import Run, check_unused, fresh_path, open_experiment
 from blindplay.journal.summary import Summary, summarise_run
 from blindplay.online.record import CardRecord
 from blindplay.runner import play as runner
-from blindplay.runner.game import FAILURES
 from blindplay.settings.resumed import resumed_settings
 from blindplay.settings.run import Given, Settings, load_arms
 
@@ -59,6 +59,9 @@ def play(
     sandbox: options.Sandbox = None,
     board: options.Board = None,
     pictures: options.Pictures = None,
+    prompts_dir: options.PromptsDir = None,
+    helpers: options.Helpers = None,
+    observers: options.Observers = None,
     concurrency: Annotated[int | None, Option(metavar="N", help="Games open at once.")] = None,
     max_requests: Annotated[int | None, Option(metavar="N", help="In flight a server.")] = None,
     cluster: options.Cluster = None,

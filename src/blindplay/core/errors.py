@@ -4,6 +4,7 @@ import traceback
 from typing import TYPE_CHECKING
 
 from blindplay.core.redaction import redact
+from blindplay.core.stop_reasons import StopReason
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
@@ -19,6 +20,10 @@ class _Explained(Exception):
 
 class UserError(_Explained):
     """A wrong call or input (exit status 2). The message names the cause and the mend."""
+
+
+class RunBusy(UserError):
+    """Another process holds the run."""
 
 
 class RunError(_Explained):
@@ -40,7 +45,7 @@ class RiskyReset(Refused):
 class ApiFailure(RunError):
     """The game cannot go on. `reason` is its stop reason."""
 
-    def __init__(self, reason: str, detail: str) -> None:
+    def __init__(self, reason: StopReason, detail: str) -> None:
         super().__init__(detail)
         self.reason = reason
 
@@ -48,7 +53,7 @@ class ApiFailure(RunError):
 class Stop(Exception):
     """The game is over for this player: it is won, or a budget is spent."""
 
-    def __init__(self, reason: str) -> None:
+    def __init__(self, reason: StopReason) -> None:
         super().__init__(reason)
         self.reason = reason
 

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 
@@ -39,7 +40,14 @@ class CallRecord:
 
 
 class Host:
-    def __init__(self, session: Session, settings: WorkspaceSettings, read_only: bool) -> None:
+    def __init__(
+        self,
+        session: Session,
+        settings: WorkspaceSettings,
+        read_only: bool,
+        helpers: Mapping[str, str],
+    ) -> None:
+        self._helpers = dict(helpers)
         self._session = session
         self._settings = settings
         self._read_only = read_only
@@ -102,7 +110,9 @@ class Host:
     @validate_call
     def _on_setup(self) -> protocol.Setup:
         settings = self._settings
-        return protocol.Setup(settings.symbols, settings.call_seconds, settings.memory_mb)
+        return protocol.Setup(
+            settings.symbols, settings.call_seconds, settings.memory_mb, self._helpers
+        )
 
     @validate_call
     def _on_update(self, have: NonNegativeInt) -> protocol.Update:

@@ -6,14 +6,17 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from blindplay.core.actions import Action
 from blindplay.core.errors import GameFailed, Refused, RunError, Stop
 from blindplay.core.steps import Observation, Response, Step, advance, first_observation
+from blindplay.core.stop_reasons import StopReason
 from blindplay.env.guard import refusal
 from blindplay.games.engine import Engine
 from blindplay.journal.game_events import Acted, Resumed, Started, response_fields
 from blindplay.journal.log import Event, Writer
+from blindplay.journal.rewards import RewardTracker
 from blindplay.journal.run import EpisodeSpec
 from blindplay.journal.summary import summarise
 from blindplay.journal.workspace_events import Rewound
@@ -28,7 +31,7 @@ class Diverged(Refused):
 
 
 class Session:
-    """What an agent is given. `obs`, `history`, `seed` and `act` are public; the rest is not.
+    """The game, its budget and its journal.
 
     On a journal that already has events, the session starts again from the game's first board
     with the recorded actions in `backlog`. Playing those costs nothing and records nothing, so
@@ -41,7 +44,7 @@ class Session:
         entry: EpisodeSpec,
         journal: Writer,
         budget: Budget,
-        halted: Callable[[], str | None] = lambda: None,
+        halted: Callable[[], StopReason | None] = lambda: None,
     ) -> None:
         """`halted` gives a stop reason from outside the game, such as Ctrl-C."""
         self.seed = entry.seed
@@ -63,10 +66,30 @@ class Session:
         self.resumed = opening is not None
         self.backlog = deque(event for event in recorded if isinstance(event, Acted))
         self.spent = summarise(entry, recorded)
+        self.rewards = RewardTracker()
+        for event in recorded:
+            self.rewards.add(event)
         self._began = time.monotonic() - self.spent.seconds
         if opening:
             self._confirm(opening, engine.opening)
         self.record(Resumed() if opening else _started(engine))
+        self._recorded: list[Event] | None = recorded if opening else None
+
+    def events(self) -> list[Event]:
+        """The journal. All that a resume restores comes from the one reading made at the start."""
+        return self._recorded or list(self.journal.log.events())
+
+    @property
+    def pictures(self) -> Path:
+        return self.journal.log.pictures
+
+    @property
+    def actions_used(self) -> int:
+        return len(self.history)
+
+    @property
+    def time_limit(self) -> float | None:
+        return self.budget.max_seconds
 
     def act(self, action: str) -> Step:
         """Play one action. Raises `Refused` if it is illegal, and `Stop` once play is over.
@@ -115,7 +138,7 @@ class Session:
             watch(self.play(Action(self.backlog[0].action)))
 
     @property
-    def stop_reason(self) -> str | None:
+    def stop_reason(self) -> StopReason | None:
         """Why play is over, or None while it may go on."""
         if self.obs.state == "won":
             return "win"
@@ -150,6 +173,8 @@ class Session:
         """Append an event to the journal, and count what it spent."""
         self.journal.append(event)
         self.spent.add(event)
+        self.rewards.add(event)
+        self._recorded = None
 
     def _send(self, action: Action) -> Response:
         try:

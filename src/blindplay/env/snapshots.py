@@ -13,8 +13,7 @@ from pathlib import Path
 from blindplay.journal.log import GameLog
 from blindplay.journal.workspace_events import Returned
 from blindplay.sandbox.guest.channel import MAX_SNAPSHOT_BYTES
-
-type Snapshot = tuple[bytes, ...]
+from blindplay.sandbox.kernel import Snapshot
 
 # A journal that has lost its last lines, as in a power cut, still finds its snapshot.
 KEPT_CALLS = 8

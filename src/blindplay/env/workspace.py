@@ -1,7 +1,7 @@
 """The one tool that every player gets: Python in a sandbox, and a report of what it did."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +9,10 @@ from typing import Self
 
 from blindplay.core.errors import Stop
 from blindplay.core.steps import Step
-from blindplay.env import brief, recovery
+from blindplay.env import recovery
 from blindplay.env.alerts.claims import claim_of_impossibility
 from blindplay.env.host import Host
+from blindplay.env.observers import Observers, Turn
 from blindplay.env.session import Session
 from blindplay.env.snapshots import SnapshotStore
 from blindplay.journal.log import Event
@@ -26,17 +27,17 @@ _FILES_LOST = "Your files could not be restored."
 
 
 @dataclass(frozen=True)
-class Result:
+class Feedback:
     text: str
     pictures: tuple[str, ...] = ()  # file names in the game's pictures folder
-    wants_second_opinion: bool = False
+    stuck: bool = False
     failed: bool = False  # the call raised, timed out or was killed
 
     @classmethod
-    def of(cls, event: Returned, wants_second_opinion: bool = False) -> Self:
+    def of(cls, event: Returned, stuck: bool = False) -> Self:
         text = "\n\n".join(filter(None, (event.output, event.report)))
         text = text or "(no output, and no action)"
-        return cls(text, event.pictures, wants_second_opinion, failed=not event.ok)
+        return cls(text, event.pictures, stuck, failed=not event.ok)
 
 
 class Workspace:
@@ -46,16 +47,19 @@ class Workspace:
         settings: WorkspaceSettings,
         hidden: Sequence[Path] = (),
         read_only: bool = False,
+        helpers: Mapping[str, str] | None = None,
     ) -> None:
-        """`hidden` are folders that the sandbox must never expose.
+        """`hidden` are folders that the sandbox must never expose. `helpers` are sources.
 
         A read-only workspace has the history but cannot act, and leaves no calls in the journal.
         """
-        self.brief = brief.brief(settings)
-        self.tool_description = brief.tool_description(settings)
+        self._alerts = settings.alerts
+        self._observers = Observers(settings.observers)
         self._session = session
         self._read_only = read_only
-        self._host = Host(session, settings, read_only)
+        self._host = Host(session, settings, read_only, helpers or {})
+        for step in () if read_only else session.history:  # played with no code
+            self._host.watch(step)
         self._cleanup = ExitStack()
         files = session.journal.log.files
         if read_only:
@@ -75,7 +79,7 @@ class Workspace:
             if recovery.files_lost_mark(session.journal.log, len(results)).exists():
                 self._losses.append(_FILES_LOST)
 
-    def opening(self) -> Result:
+    def opening(self) -> Feedback:
         """The first report."""
         if self._past.cut:  # or the result would pass for that call's
             return self.look()
@@ -83,13 +87,13 @@ class Workspace:
         self._record(Returned(output="", report=result.text, pictures=result.pictures))
         return result
 
-    def look(self) -> Result:
+    def look(self) -> Feedback:
         """The board as it stands."""
         result = self._board()
         self._record(Looked())
         return result
 
-    def run(self, code: str, said: str = "", *, same_turn: bool = False) -> Result:
+    def run(self, code: str, said: str = "", *, same_turn: bool = False) -> Feedback:
         """Run the player's code. `said` is what the player wrote beside it.
 
         `same_turn` marks a reply's later calls, which do not count as turns of their own.
@@ -99,7 +103,7 @@ class Workspace:
         """
         session, host = self._session, self._host
         if not self._past.cut or code != self._past.cut.called.code:
-            self._catch_up()
+            self.catch_up()
         self._past.cut = None
         lines = self._wake()
         turn = host.begin_turn()
@@ -108,7 +112,7 @@ class Workspace:
         pictures: list[str] = []
 
         def report() -> None:
-            self._catch_up()  # a cut call, run again, may not get as far as it did
+            self.catch_up()  # a cut call, run again, may not get as far as it did
             if turn.steps or turn.stops:
                 lines.append(host.reporter.turn(turn.steps, session.obs, turn.stops[-_MAX_STOPS:]))
                 if picture := host.reporter.picture(turn.steps, session.obs):
@@ -125,7 +129,7 @@ class Workspace:
             lines.append(f"Play is over ({reason}).")
         returned = Returned(
             output=execution.output.rstrip(),
-            report="\n".join(lines),
+            report=self._observed("\n".join(lines), turn.steps, code),
             pictures=tuple(pictures),
             ok=execution.ok,
             scanned=tuple(host.reporter.scanned),
@@ -135,11 +139,15 @@ class Workspace:
         if not self._read_only:
             session.record(returned)
             self._snapshots.recorded(returned)
-        return Result.of(returned, ending.wants_second_opinion)
+        return Feedback.of(returned, ending.stuck)
 
-    def idle(self, said: str) -> Result:
+    def watch(self, step: Step) -> None:
+        """Take in a step that was played with no code."""
+        self._host.watch(step)
+
+    def idle(self, said: str) -> Feedback:
         """Note a turn with no call. The text is empty unless that raises an alert."""
-        self._catch_up()
+        self.catch_up()
         self._host.begin_turn()
         idled = Idled(claim=claim_of_impossibility(said))
         self._record(idled)
@@ -147,10 +155,18 @@ class Workspace:
 
     def memory(self) -> str:
         """What must outlive a compaction: the ledger, and what the player has built."""
-        self._catch_up()
+        self.catch_up()
         losses, inventory = self._wake(), self._kernel.inventory()
         history = f"`history` holds all {len(self._session.history)} steps."
         return "\n".join(filter(None, (str(self._host.ledger), *losses, inventory, history)))
+
+    def catch_up(self) -> None:
+        """Take in the rest of a cut call, which can then no longer be retraced."""
+        self._session.catch_up(watch=self._host.watch)
+        if self._past.cut:
+            self._past.cut = None
+            for guess in self._past.cut_goals:
+                self._host.ledger.recall(guess)
 
     def close(self) -> None:
         self._cleanup.close()
@@ -166,7 +182,7 @@ class Workspace:
 
         If that call is run again, it retraces its recorded actions for free and then goes on.
         """
-        past = recovery.recall(self._session.journal.log.events())
+        past = recovery.recall(self._session.events())
         for guess in past.goals + past.cut_goals * self._read_only:
             self._host.ledger.recall(guess)
         if self._read_only:
@@ -182,13 +198,13 @@ class Workspace:
         host = self._host
         steps = host.begin_turn().steps
         if isinstance(turn, Looked):
-            host.reporter.opening(self._session.obs)
+            self._observed(host.reporter.opening(self._session.obs))
         elif isinstance(turn, Idled):
             host.end_turn(turn.claim)
         else:
             self._replay_to(turn.end, frozenset(turn.result.scanned if turn.result else ()))
-            if steps:
-                host.reporter.turn(steps, self._session.obs, ())
+            report = host.reporter.turn(steps, self._session.obs, ()) if steps else ""
+            self._observed(report, steps, turn.called.code)
             host.end_turn(turn.called.claim, turn.called.same_turn)
             self._level = self._session.obs.level
 
@@ -200,18 +216,14 @@ class Workspace:
 
         self._session.catch_up(self._past.steps - steps, watch)
 
-    def _catch_up(self) -> None:
-        """Take in the rest of a cut call, which can then no longer be retraced."""
-        self._session.catch_up(watch=self._host.watch)
-        if self._past.cut:
-            self._past.cut = None
-            for guess in self._past.cut_goals:
-                self._host.ledger.recall(guess)
+    def _board(self) -> Feedback:
+        self.catch_up()
+        text = self._observed(self._host.reporter.opening(self._session.obs))
+        return Feedback(text, self._save(self._host.board_picture()))
 
-    def _board(self) -> Result:
-        self._catch_up()
-        text = self._host.reporter.opening(self._session.obs)
-        return Result(text, self._save(self._host.board_picture()))
+    def _observed(self, report: str, steps: Sequence[Step] = (), code: str = "") -> str:
+        session = self._session
+        return self._observers.report(Turn(report, session.obs, session.history, steps, code))
 
     def _wake(self) -> list[str]:
         """Start Python if need be, and say what a restart has lost."""
@@ -222,17 +234,17 @@ class Workspace:
         before, self._level = self._level, self._session.obs.level
         return None if self._read_only or before == self._level else self._snapshots.save_files()
 
-    def _end_turn(self, claim: str | None, same_turn: bool = False) -> Result:
+    def _end_turn(self, claim: str | None, same_turn: bool = False) -> Feedback:
         """The session's notices, and the turn's alert."""
         if self._read_only:
-            return Result("")
+            return Feedback("")
         lines = self._session.take_notices()
         alert = self._host.end_turn(claim, same_turn)
-        if not alert or self._session.stop_reason:
-            return Result("\n".join(lines))
+        if not alert or not self._alerts or self._session.stop_reason:
+            return Feedback("\n".join(lines))
         text = alert.render(self._host.ledger.ruled_out)
         self._record(Alerted(kind=alert.kind, stage=alert.stage, text=text))
-        return Result("\n".join([*lines, text]), wants_second_opinion=alert.stage == 3)
+        return Feedback("\n".join([*lines, text]), stuck=alert.stage == 3)
 
     def _save(self, pictures: Sequence[bytes]) -> tuple[str, ...]:
         return tuple(self._session.journal.save_picture(picture) for picture in pictures)

@@ -8,11 +8,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from blindplay.core.errors import RunError, UserError, describe_error
-from blindplay.frontends.external import ExternalGame, Reply, RunFolder, open_run
+from blindplay.core.errors import RunBusy, RunError, UserError, describe_error
+from blindplay.env.env import Env, StepResult
+from blindplay.env.external import ExternalRun
 from blindplay.frontends.shell_client import SOCKET
-from blindplay.journal.run import RunBusy
-from blindplay.settings.run import stored_settings
 
 _REQUEST_WAIT = 10  # seconds for a client that has connected to say what it wants
 
@@ -23,14 +22,10 @@ def main() -> None:
     with ExitStack() as held:
         with greeting:
             try:
-                run = open_run(Path.cwd())
-                held.enter_context(run.claimed())
-                folder = RunFolder(run)
-                settings = stored_settings(run.info.settings)
-                if not run.info.games:
-                    raise UserError(f"{run.path} has no game open")
-                game = ExternalGame(run, run.info.games[-1], settings)
-                listener = _listen(held, settings.idle_seconds)
+                run = held.enter_context(ExternalRun.as_stored(Path.cwd()))
+                spec = run.pick_up()
+                env = Env.in_run(run.run, spec, run.settings)
+                listener = _listen(held, run.settings.idle_seconds)
             except RunBusy:
                 print(json.dumps({"busy": True}), file=greeting)
                 return
@@ -38,7 +33,7 @@ def main() -> None:
                 print(json.dumps(_failure(error)), file=greeting)
                 return
             print("{}", file=greeting)
-        _serve(listener, game, folder)
+        _serve(listener, env, run)
 
 
 def _listen(held: ExitStack, idle_seconds: float) -> socket.socket:
@@ -53,45 +48,45 @@ def _listen(held: ExitStack, idle_seconds: float) -> socket.socket:
     return listener
 
 
-def _serve(listener: socket.socket, game: ExternalGame, folder: RunFolder) -> None:
+def _serve(listener: socket.socket, env: Env, run: ExternalRun) -> None:
     playing = True
     while playing:
         try:
             connection, _ = listener.accept()
         except TimeoutError:
-            game.close("idle")
+            env.close("idle")
             return
-        if folder.moved:
+        if run.moved:
             # The sandbox is tied to the old path. A client that is not greeted starts a new keeper.
-            game.close("idle")
+            env.close("idle")
             connection.detach()  # it closes with this process, when the run is free
             return
         connection.settimeout(_REQUEST_WAIT)
         # A client that goes away, on Ctrl-C say, must not end the game.
         with suppress(OSError, ValueError), connection, connection.makefile("rwb") as stream:
             connection.sendall(b"\n")
-            answer, playing = _answer(json.loads(stream.readline()), game)
+            answer, playing = _answer(json.loads(stream.readline()), env)
             connection.sendall(json.dumps(answer).encode() + b"\n")
 
 
-def _answer(request: dict[str, str], game: ExternalGame) -> tuple[dict[str, Any], bool]:
+def _answer(request: dict[str, str], env: Env) -> tuple[dict[str, Any], bool]:
     """The answer, and whether the game is still open."""
     try:
         if request["op"] == "close":
-            game.close("closed")
+            env.close("closed")
             return {}, False
         if request["op"] == "open":
-            about = {"brief": game.brief, "tool_description": game.tool_description}
-            return about | _fields(game.opening()), True
-        return _fields(game.run(request["code"])), True
+            about = {"brief": env.brief, "tool_description": env.tool_description}
+            return about | _fields(env.reset()), True
+        return _fields(env.step(request["code"])), True
     except Exception as error:
         with suppress(RunError, ValueError):  # the journal itself may be what failed
-            game.close("error", _message(error))
+            env.close("error", _message(error))
         return _failure(error), False
 
 
-def _fields(reply: Reply) -> dict[str, Any]:
-    return {"text": reply.text, "pictures": [str(path) for path in reply.pictures]}
+def _fields(result: StepResult) -> dict[str, Any]:
+    return {"text": result.text, "pictures": [str(path) for path in result.pictures]}
 
 
 def _message(error: Exception) -> str:

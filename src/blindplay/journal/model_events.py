@@ -6,6 +6,8 @@ from pydantic import BaseModel
 
 from blindplay.journal.game_events import BaseEvent
 
+CHARACTERS_PER_TOKEN = 3  # prose has about 4, code and boards fewer
+
 # A second opinion is a conversation of its own; turns and summaries share the main one.
 type Purpose = Literal["turn", "summary", "second opinion"]
 
@@ -31,7 +33,7 @@ class ToolCall(BaseModel, frozen=True):
 class Prompted(BaseEvent, frozen=True):
     """A message added to the conversation, exactly as the model was sent it.
 
-    A system message starts a conversation afresh.
+    A system message starts a conversation afresh, unless it `keeps_turns`.
     """
 
     type: Literal["prompt"] = "prompt"
@@ -42,6 +44,7 @@ class Prompted(BaseEvent, frozen=True):
     call_id: str | None = None
     tool_description: str | None = None  # on a system message, if `python(code)` is offered
     calls_as_text: bool = False  # on a system message that asks for code in fenced blocks instead
+    keeps_turns: bool = False  # on a system message that takes the place of the last one
 
 
 class Replied(BaseEvent, frozen=True):

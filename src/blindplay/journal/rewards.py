@@ -6,17 +6,16 @@ from statistics import fmean
 
 from pydantic import BaseModel, model_validator
 
+from blindplay.core.stop_reasons import QUITTING
 from blindplay.journal.log import Event
-from blindplay.journal.model_events import Replied
+from blindplay.journal.model_events import CHARACTERS_PER_TOKEN, Replied
 from blindplay.journal.summary import Summary
 from blindplay.journal.workspace_events import Called, Returned
-from blindplay.llm.transcript import CHARACTERS_PER_TOKEN
 
 PRESETS: dict[str, dict[str, float]] = {
     "shaped": {},
     "score-only": {"levels": 0, "efficiency": 1, "code": 0, "reasoning": 0},
 }
-QUITTING = ("gave_up", "stalled", "closed", "idle")
 HALF_CREDIT = 4000  # characters of reasoning in the mean turn
 
 
@@ -54,30 +53,45 @@ class Weights(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         return float(sum(getattr(self, name) * value for name, value in asdict(terms).items()))
 
 
-def reward_terms(events: Iterable[Event]) -> Terms:
-    """Code and reasoning earn nothing for a player who never acted, or who quit."""
-    summary = Summary("")
-    ran: list[bool] = []
-    lengths: list[int] = []
-    calling = False
-    for event in events:
-        summary.add(event)
+class RewardTracker:
+    """Feed it a game's events with `add`, all at once or as they come."""
+
+    def __init__(self) -> None:
+        self._summary = Summary("")
+        self._ran: list[bool] = []
+        self._lengths: list[int] = []
+        self._calling = False
+
+    def add(self, event: Event) -> None:
+        self._summary.add(event)
         match event:
             case Called():
-                calling = True
-            case Returned() if calling:
-                ran.append(event.ok)
-                calling = False
+                self._calling = True
+            case Returned() if self._calling:
+                self._ran.append(event.ok)
+                self._calling = False
             case Replied(purpose="turn", dropped=False):
-                lengths.append(_reasoning_length(event))
-                ran += [False] * _failed_attempts(event)
-    tried = summary.actions > 0 and summary.stop_reason not in QUITTING
-    return Terms(
-        levels=summary.levels_completed,
-        efficiency=(summary.score or 0.0) / 100,
-        code=fmean(ran) if tried and ran else 0.0,
-        reasoning=HALF_CREDIT / (HALF_CREDIT + fmean(lengths)) if tried and lengths else 0.0,
-    )
+                self._lengths.append(_reasoning_length(event))
+                self._ran += [False] * _failed_attempts(event)
+
+    @property
+    def terms(self) -> Terms:
+        """Code and reasoning earn nothing for a player who never acted, or who quit."""
+        summary, ran, lengths = self._summary, self._ran, self._lengths
+        tried = summary.actions > 0 and summary.stop_reason not in QUITTING
+        return Terms(
+            levels=summary.levels_completed,
+            efficiency=(summary.score or 0.0) / 100,
+            code=fmean(ran) if tried and ran else 0.0,
+            reasoning=HALF_CREDIT / (HALF_CREDIT + fmean(lengths)) if tried and lengths else 0.0,
+        )
+
+
+def reward_terms(events: Iterable[Event]) -> Terms:
+    tracker = RewardTracker()
+    for event in events:
+        tracker.add(event)
+    return tracker.terms
 
 
 def _failed_attempts(reply: Replied) -> int:

@@ -14,7 +14,7 @@ from typing import Annotated, Any, Literal, Self
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, ValidationError
 
-from blindplay.core.errors import UserError, first_problem
+from blindplay.core.errors import RunBusy, UserError, first_problem
 from blindplay.games.folder import Version
 from blindplay.journal.log import GameLog
 
@@ -24,10 +24,6 @@ _MAX_INFO_MB = 64
 _WEAKEST_FIRST = ("none", "landlock", "bubblewrap")
 
 type _FolderName = Annotated[str, Field(pattern=r"^\w[\w.-]*$")]
-
-
-class RunBusy(UserError):
-    """Another process holds the run."""
 
 
 class EpisodeSpec(BaseModel, frozen=True):
@@ -58,6 +54,16 @@ class Resume(BaseModel, frozen=True):
     replaced: dict[str, Any] = {}  # the earlier values of the settings that it changed
 
 
+class Harness(BaseModel, frozen=True):
+    """What the player was given. A resume uses these, whatever has become of the user's files."""
+
+    prompts: dict[str, str] = {}  # those that differ from the defaults, by file name
+    helpers: dict[str, str] = {}  # each file's source, by its name
+    observers: dict[str, str] = {}  # each class's source, by its name: a record only
+    brief: str | None = None  # as filled in at the start
+    tool_description: str | None = None
+
+
 class RunInfo(BaseModel, frozen=True):
     format: int = FORMAT
     version: str = Field(default_factory=lambda: version("blindplay"))
@@ -67,6 +73,7 @@ class RunInfo(BaseModel, frozen=True):
     settings: dict[str, Any]
     games: tuple[EpisodeSpec, ...]
     versions: dict[str, Version] = {}  # by id, of the games that came from a folder
+    harness: Harness = Harness()
     arm: ArmInfo | None = None
     resumes: tuple[Resume, ...] = ()
 

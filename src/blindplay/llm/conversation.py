@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import cast
+from pathlib import Path
+from typing import Protocol, cast
 
 from blindplay.core.errors import UserError
-from blindplay.env.session import Session
 from blindplay.journal.game_events import Noted
 from blindplay.journal.log import Event
 from blindplay.journal.model_events import (
@@ -52,18 +52,36 @@ PICTURES_A_TURN = 10
 THOUGHTS_A_GAME = 10  # where a game's time is limited, one thought gets this share of it
 
 
+class Recorder(Protocol):
+    """What a conversation needs of the game that it is about."""
+
+    @property
+    def pictures(self) -> Path: ...
+
+    @property
+    def actions_used(self) -> int: ...
+
+    @property
+    def time_limit(self) -> float | None: ...
+
+    def record(self, event: Event) -> None: ...
+
+    def check(self) -> None:
+        """Raises to end a wait."""
+
+
 class Conversation:
     """Every change goes through `_record`, so the journal always yields the same messages."""
 
     def __init__(
-        self, model: Model, settings: ModelSettings, session: Session, purpose: Purpose = "turn"
+        self, model: Model, settings: ModelSettings, recorder: Recorder, purpose: Purpose = "turn"
     ) -> None:
         self.messages: Transcript = ()
         self.summary: str | None = None  # from the last compaction
         self.replies = 0  # since it began, trimmed ones included
         self.model = model
         self._settings = settings
-        self._session = session
+        self._recorder = recorder
         self._purpose = purpose
         self._gauge = ContextGauge()
         self._ever_answered = False
@@ -78,11 +96,10 @@ class Conversation:
             if is_aside(event) == (self._purpose == "second opinion"):
                 self._apply(event)
 
-    def aside(self) -> "Conversation":
-        """An empty conversation for a second opinion, which knows the server's limits."""
-        aside = Conversation(self.model, self._settings, self._session, "second opinion")
-        aside._learned = self._learned
-        return aside
+    def learn_from(self, other: "Conversation") -> None:
+        """Take over what another conversation has learned of the same server's limits."""
+        if other.model is self.model:
+            self._learned = other._learned
 
     @property
     def begun(self) -> bool:
@@ -101,17 +118,30 @@ class Conversation:
             return cast(Replied, self.messages[starts[-1]])
         return None
 
-    def begin(self, brief: str, tool: str | None = None, calls_as_text: bool = False) -> None:
-        """`tool` describes the tool. With `calls_as_text` there is none, and the brief says so."""
-        self._record(
-            Prompted(
-                purpose=self._purpose,
-                role="system",
-                text=brief,
-                tool_description=tool,
-                calls_as_text=calls_as_text,
-            )
+    def begin(
+        self,
+        brief: str,
+        tool: str | None = None,
+        calls_as_text: bool = False,
+        keep_turns: bool = False,
+    ) -> None:
+        """`tool` describes the tool. With `calls_as_text` there is none, and the brief says so.
+
+        With `keep_turns` the conversation goes on, under this brief if it had another.
+        """
+        system = Prompted(
+            purpose=self._purpose,
+            role="system",
+            text=brief,
+            tool_description=tool,
+            calls_as_text=calls_as_text,
+            keeps_turns=keep_turns,
         )
+        if not keep_turns or (brief, tool) != (
+            self.messages[0].text,
+            tool_description(self.messages),
+        ):
+            self._record(system)
 
     def tell(self, text: str, pictures: Sequence[str] = (), call: ToolCall | None = None) -> None:
         """Add a user's message, or the result of a call."""
@@ -190,7 +220,7 @@ class Conversation:
         return Fitting(self.messages, self._gauge.tokens, self._limits, self._purpose)
 
     def _record(self, event: ModelEvent) -> None:
-        self._session.record(event)
+        self._recorder.record(event)
         self._apply(event)
 
     def _apply(self, event: Event) -> None:
@@ -199,7 +229,7 @@ class Conversation:
         match event:
             case Compacted():
                 self.summary = event.summary
-            case Prompted(role="system"):
+            case Prompted(role="system", keeps_turns=False):
                 self.replies, self._damaged = 0, False
             case Replied(dropped=False):
                 self.replies += 1
@@ -212,7 +242,7 @@ class Conversation:
         """A reply to the request, or to a smaller form of it. `hurry` closes the thinking."""
         refusals = 0
         while True:
-            self._session.check()
+            self._recorder.check()
             try:
                 reply = self.model.complete(self._request(fitting, purpose, hurry))
             except Rejected as refusal:
@@ -227,7 +257,7 @@ class Conversation:
                 raise ModelRefused(f"the model or its provider refused to answer ({reply.refusal})")
 
     def _request(self, fitting: Fitting, purpose: Purpose, hurry: bool) -> Request:
-        cap, seconds = fitting.output_cap, self._session.budget.max_seconds
+        cap, seconds = fitting.output_cap, self._recorder.time_limit
         budget = None
         if hurry:
             budget = min(BRIEF_THOUGHT, cap // 4)
@@ -236,8 +266,8 @@ class Conversation:
         return Request(
             fitting.messages,
             cap,
-            self._session.journal.log.pictures,
-            self._session.check,
+            self._recorder.pictures,
+            self._recorder.check,
             self._note,
             purpose,
             thinking_budget=budget,
@@ -295,11 +325,11 @@ class Conversation:
             usage = Usage(input_tokens=sent, output_tokens=received, estimated=True)
         if prices := self._settings.prices:
             usage = usage.model_copy(update={"cost": prices.cost(usage)})
-        facts = {"purpose": purpose, "usage": usage, "actions_used": len(self._session.history)}
+        facts = {"purpose": purpose, "usage": usage, "actions_used": self._recorder.actions_used}
         return reply.model_copy(update=facts)
 
     def _note(self, text: str) -> None:
-        self._session.record(Noted(text=text))
+        self._recorder.record(Noted(text=text))
 
 
 def _answer(reply: Replied) -> str:

@@ -21,7 +21,8 @@ class ContextGauge:
         """`messages` are the conversation after the event."""
         match event:
             case Prompted(role="system"):
-                self.tokens, self._counts = estimate_tokens(event), []
+                kept = self.tokens if event.keeps_turns else 0
+                self.tokens, self._counts = kept + estimate_tokens(event), []
             case Prompted():
                 self.tokens += estimate_tokens(event)
             case Replied(usage=usage) if event.cut_off and not event.dropped:  # it was shortened

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from blindplay.core.errors import RunError
+from blindplay.core.stop_reasons import StopReason
 from blindplay.journal.model_events import Prompted, Purpose, Replied
 
 type Message = Prompted | Replied
@@ -78,7 +79,7 @@ class TransientError(Exception):
 class ModelUnavailable(RunError):
     """The server gives no usable reply for now. The game pauses, and `resume` continues it."""
 
-    reason = "model_unavailable"
+    reason: StopReason = "model_unavailable"
 
 
 class ModelRefused(ModelUnavailable):

@@ -5,12 +5,18 @@ from functools import reduce
 from itertools import filterfalse
 
 from blindplay.journal.log import Event
-from blindplay.journal.model_events import Compacted, Prompted, Replied, ToolCall, Trimmed
+from blindplay.journal.model_events import (
+    CHARACTERS_PER_TOKEN,
+    Compacted,
+    Prompted,
+    Replied,
+    ToolCall,
+    Trimmed,
+)
 from blindplay.llm.model import Message
 
 type Transcript = tuple[Message, ...]
 
-CHARACTERS_PER_TOKEN = 3  # prose has about 4, code and boards fewer
 TOKENS_PER_PICTURE = 800
 CUT_OFF_HEAD, CUT_OFF_TAIL = 2000, 6000  # the characters that are kept of a cut-off reply
 OMITTED = "\n[A picture could not be shown. Read the board as text instead.]"
@@ -32,7 +38,7 @@ def apply(messages: Transcript, event: Event) -> Transcript:
         case Compacted():
             return ()
         case Prompted(role="system"):
-            return (event,)
+            return (event, *messages[1:]) if event.keeps_turns else (event,)
         case Replied(dropped=True):
             return messages
         case Replied(cut_off=True):

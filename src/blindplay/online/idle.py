@@ -7,10 +7,10 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
+from typing import Protocol
 
 from blindplay.env.session import Session
 from blindplay.journal.game_events import Noted
-from blindplay.runner.scheduler import Ticket
 
 WARN_SECONDS = 10 * 60.0
 
@@ -19,6 +19,12 @@ _WARNING = (
     "which ends every game."
 )
 _ADVICE = "Play an action in your next call."
+
+
+class Ticket(Protocol):
+    """A game's place in the queue for the model."""
+
+    urgent: bool
 
 
 class IdleWatch:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 
 from blindplay.core.errors import RunError, Stop, UserError
+from blindplay.core.stop_reasons import StopReason
 from blindplay.games import folder
 from blindplay.games.disguise import Disguise
 from blindplay.journal.log import Writer
@@ -92,7 +93,7 @@ class Scorecard:
         self._record.save(run.path)
 
     def engine(
-        self, entry: EpisodeSpec, journal: Writer, halted: Callable[[], str | None]
+        self, entry: EpisodeSpec, journal: Writer, halted: Callable[[], StopReason | None]
     ) -> OnlineEngine:
         def check() -> None:
             if reason := halted():

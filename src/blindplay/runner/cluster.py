@@ -21,8 +21,8 @@ _CONNECT_SECONDS = 10
 _KEPT_CREWS = 8
 
 # In a worker: one worker for each `play` or `resume`, so that its games share their request limit.
-_crews: dict[str, Worker] = {}
-_crews_lock = threading.Lock()
+_workers: dict[str, Worker] = {}
+_workers_lock = threading.Lock()
 
 
 def check_cluster(address: str) -> None:
@@ -54,12 +54,12 @@ def _client(address: str) -> Any:
 
 
 def _play(token: str, path: Path, settings: Settings, entry: EpisodeSpec) -> None:
-    with _crews_lock:
-        if token not in _crews:
+    with _workers_lock:
+        if token not in _workers:
             if not (path / INFO_FILE).exists():
                 raise UserError(f"a worker cannot see {path}; put --out on a shared file system")
-            _crews[token] = Worker(Run.open(path), settings, connect_models(settings), Halt(path))
-            for old in list(_crews)[:-_KEPT_CREWS]:
-                del _crews[old]
-        worker = _crews[token]
+            _workers[token] = Worker(Run.open(path), settings, connect_models(settings), Halt(path))
+            for old in list(_workers)[:-_KEPT_CREWS]:
+                del _workers[old]
+        worker = _workers[token]
     worker.play(entry)

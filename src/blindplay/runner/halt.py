@@ -5,6 +5,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
+
+from blindplay.core.stop_reasons import StopReason
 
 _LOOK_EVERY = 0.1  # seconds
 
@@ -14,18 +17,18 @@ class Halt:
 
     def __init__(self, run: Path) -> None:
         self._path = run / "halt"
-        self._reason: str | None = None
+        self._reason: StopReason | None = None
         self._next_look = 0.0
 
-    def __call__(self) -> str | None:
+    def __call__(self) -> StopReason | None:
         if self._reason is None and time.monotonic() >= self._next_look:
             self._next_look = time.monotonic() + _LOOK_EVERY
             with suppress(FileNotFoundError):
                 # An empty file is being written, or was written to a full disk.
-                self._reason = self._path.read_text(encoding="utf-8") or None
+                self._reason = cast(StopReason, self._path.read_text(encoding="utf-8")) or None
         return self._reason
 
-    def set(self, reason: str) -> None:
+    def set(self, reason: StopReason) -> None:
         """The first reason stands."""
         if self() is None:
             self._reason = reason
@@ -46,7 +49,7 @@ class TimeShare:
         self._seconds = seconds
         self._deadline = math.inf
 
-    def __call__(self) -> str | None:
+    def __call__(self) -> StopReason | None:
         if self._deadline == math.inf and not self.retracing():
             self._deadline = time.monotonic() + self._seconds
         return self._halt() or ("run_seconds" if time.monotonic() >= self._deadline else None)

@@ -12,19 +12,20 @@ from pathlib import Path
 
 from blindplay.core.errors import RunError, UserError
 from blindplay.core.stop_reasons import PAUSES, RUN_BUDGETS
+from blindplay.env.endings import has_more_to_play
+from blindplay.env.harness import read_harness
+from blindplay.env.rehearsal import rehearse
 from blindplay.games.catalogue import find_games, versions_of
 from blindplay.journal.log import Tail
-from blindplay.journal.run import EpisodeSpec, Run, RunInfo, plan_entries
+from blindplay.journal.run import EpisodeSpec, Harness, Run, RunInfo, plan_entries
 from blindplay.journal.summary import Summary, summarise_run
-from blindplay.llm.model import Model
 from blindplay.online.record import CardRecord
 from blindplay.online.scorecard import Scorecard
 from blindplay.runner import cluster, pools
 from blindplay.runner.agents import check_agent, runs_code
-from blindplay.runner.game import has_more_to_play, run_sources
 from blindplay.runner.halt import Halt
 from blindplay.runner.spending import Spending
-from blindplay.runner.worker import Worker, broken_off, connect_models
+from blindplay.runner.worker import Models, Worker, broken_off, connect_models
 from blindplay.sandbox import backends
 from blindplay.settings.resumed import recorded_changes
 from blindplay.settings.run import Arm, Settings
@@ -45,7 +46,7 @@ class _Ready:
     settings: Settings
     card: Scorecard | None
     sandbox: str | None
-    models: Sequence[Model]
+    models: Models
 
 
 def start(settings: Settings, out: Path, progress: Progress = _ignore, warn: Warn = _ignore) -> Run:
@@ -104,12 +105,14 @@ def _plan(arm: Arm, warn: Warn) -> tuple[RunInfo, _Ready]:
     card = Scorecard(settings, warn) if settings.remote else None
     local = [] if card else find_games(settings.games, settings.games_dir)
     games = card.find_games() if card else [game.game_id for game in local]
-    ready = _get_ready(settings, card)
+    harness = read_harness(settings)
+    ready = _get_ready(settings, card, harness)
     info = RunInfo(
         sandbox=ready.sandbox,
         settings=settings.model_dump(mode="json") | {"agent": settings.agent_name},
         games=plan_entries(games, settings.seed, settings.passes),
         versions=versions_of(local),
+        harness=harness,
         arm=arm.info,
     )
     return info, ready
@@ -121,11 +124,15 @@ def _check_resume(run: Run, settings: Settings, warn: Warn) -> _Ready:
     check_agent(settings)
     card = Scorecard(settings, warn) if settings.remote else None
     if not card:
-        run_sources(run, settings.games_dir)
-    return _get_ready(settings, card)
+        find_games(
+            list({spec.game_id for spec in run.info.games}), settings.games_dir, run.info.versions
+        )
+    return _get_ready(settings, card, run.info.harness)
 
 
-def _get_ready(settings: Settings, card: Scorecard | None) -> _Ready:
+def _get_ready(settings: Settings, card: Scorecard | None, harness: Harness) -> _Ready:
+    if harness.helpers or harness.observers:
+        rehearse(settings, harness)
     backend = backends.choose(settings.sandbox) if runs_code(settings) else None
     if settings.cluster:
         cluster.check_cluster(settings.cluster)
@@ -207,7 +214,7 @@ def _pool(
     # These games queue for a core, so each gets its share or the last would never start.
     share = seconds_left / max(math.ceil(len(entries) / cores), 1)
     if cores == 1:
-        return pools.in_threads(Worker(run, settings, (), halt, share=share), 1, entries)
+        return pools.in_threads(Worker(run, settings, Models(), halt, share=share), 1, entries)
     return pools.in_processes(run, settings, entries, share)
 
 

@@ -13,13 +13,13 @@ from contextlib import contextmanager
 from blindplay.core.env_file import load_env_file
 from blindplay.journal.run import EpisodeSpec, Run
 from blindplay.runner.halt import Halt
-from blindplay.runner.worker import Worker
+from blindplay.runner.worker import Models, Worker
 from blindplay.settings.run import Settings
 
 OPEN_GAMES = 128
 _RARE_COLLECTIONS = 10_000  # a full garbage collection stops a hundred games for half a second
 
-_worker_crew: Worker  # in a worker process
+_worker: Worker  # in a worker process
 
 
 @contextmanager
@@ -50,13 +50,13 @@ def process_count(settings: Settings, entries: Sequence[EpisodeSpec]) -> int:
 
 
 def _play_alone(entry: EpisodeSpec) -> None:
-    _worker_crew.play(entry)
+    _worker.play(entry)
 
 
 def _become_worker(run: Run, settings: Settings, share: float) -> None:
-    global _worker_crew
+    global _worker
     load_env_file()  # to know its keys, and hide them
-    _worker_crew = Worker(run, settings, (), Halt(run.path), share=share)
+    _worker = Worker(run, settings, Models(), Halt(run.path), share=share)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent turns Ctrl-C into a clean halt
     sys.stdout = sys.stderr  # games and agents may print, and --json owns standard output
     threading.Thread(target=_follow_parent, daemon=True).start()

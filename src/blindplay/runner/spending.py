@@ -5,17 +5,11 @@ import time
 from collections.abc import Callable, Sequence
 
 from blindplay.core.errors import UserError
+from blindplay.core.stop_reasons import RunBudget
 from blindplay.journal.run import Run
 from blindplay.journal.summary import Summary, summarise_run
 from blindplay.runner.agents import uses_model
 from blindplay.settings.run import Settings
-
-DEFAULT_RUN_COST = 20.0  # US dollars
-
-
-def cost_cap(settings: Settings) -> float:
-    """The default holds only where prices are known, so unlike `run_cost` it refuses no model."""
-    return settings.run_cost or DEFAULT_RUN_COST
 
 
 def is_shared(run: Run, budget: str) -> bool:
@@ -41,7 +35,7 @@ class Spending:
         servers = settings.servers if uses_model(settings) else ()
         self._priced = any(each.prices or each.provider or each.hosted for each in servers)
 
-    def reached(self, games: Sequence[Summary]) -> str | None:
+    def reached(self, games: Sequence[Summary]) -> RunBudget | None:
         """The budget that is spent, if one is."""
         self._check_prices(games)
         if time.monotonic() >= self.deadline:
@@ -52,7 +46,7 @@ class Spending:
         cost = sum(game.cost or 0 for game in self._counted("run_cost", games))
         # A model that costs nothing plays on, whatever other arms have spent.
         pays = self._priced or any(game.cost for game in games)
-        return "run_cost" if pays and cost >= cost_cap(self._settings) else None
+        return "run_cost" if pays and cost >= self._settings.cost_cap else None
 
     def _counted(self, budget: str, games: Sequence[Summary]) -> Sequence[Summary]:
         return [*games, *self._other_games] if is_shared(self._run, budget) else games
@@ -61,7 +55,7 @@ class Spending:
         settings = self._settings
         if self._priced or any(game.cost for game in games):
             whole = "all arms together" if is_shared(self._run, "run_cost") else "the whole run"
-            self._say_once(f"Spending stops at ${cost_cap(settings):g} for {whole} (--run-cost).")
+            self._say_once(f"Spending stops at ${settings.cost_cap:g} for {whole} (--run-cost).")
         if settings.prices or not any(game.tokens and game.cost is None for game in games):
             return
         if settings.run_cost or settings.max_cost:

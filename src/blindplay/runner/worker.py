@@ -2,22 +2,24 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
+from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from blindplay.core.errors import ApiFailure, RunError, UserError, describe_error
 from blindplay.core.redaction import without_addresses
-from blindplay.env.session import Session
-from blindplay.games.engine import Engine
-from blindplay.journal.game_events import Ended, Noted
-from blindplay.journal.log import WriteFailed, Writer
+from blindplay.core.stop_reasons import StopReason
+from blindplay.env.endings import has_more_to_play
+from blindplay.env.env import Env
+from blindplay.journal.game_events import Noted
+from blindplay.journal.log import WriteFailed
 from blindplay.journal.run import EpisodeSpec, Run
 from blindplay.journal.summary import summarise
 from blindplay.llm.model import Model, ModelUnavailable, Rejected
-from blindplay.runner.agents import make_agent, make_fallback, uses_model
-from blindplay.runner.game import has_more_to_play, open_engine, play_game, play_out, run_sources
+from blindplay.runner.agents import agent_class, uses_model
+from blindplay.runner.game import play_out
 from blindplay.runner.halt import Halt, TimeShare
 from blindplay.runner.scheduler import Scheduler, Ticket
 from blindplay.settings.budget import Budget
@@ -27,12 +29,23 @@ if TYPE_CHECKING:  # worker processes do without the HTTP client
     from blindplay.online.scorecard import Scorecard
 
 
-def connect_models(settings: Settings) -> list[Model]:
+@dataclass(frozen=True)
+class Models:
+    players: Sequence[Model] = ()  # one for each server
+    adviser: Model | None = None  # of the second opinion, if that is another
+
+    def __bool__(self) -> bool:
+        return bool(self.players)
+
+
+def connect_models(settings: Settings) -> Models:
     if not uses_model(settings):
-        return []
+        return Models()
     from blindplay.llm.client import connect
 
-    return [connect(server) for server in settings.servers]
+    other = settings.second_opinion_model or settings.second_opinion_base_url
+    adviser = connect(settings.adviser) if other and settings.second_opinion else None
+    return Models([connect(server) for server in settings.servers], adviser)
 
 
 def broken_off(error: BaseException) -> RunError:
@@ -44,7 +57,7 @@ class Worker:
         self,
         run: Run,
         settings: Settings,
-        models: Sequence[Model],
+        models: Models,
         halt: Halt,
         card: "Scorecard | None" = None,
         share: float = math.inf,
@@ -58,47 +71,55 @@ class Worker:
         self._card = card
         if models and len(run.info.games) > 1:
             import_module("scipy.ndimage")  # on its first use, in play, it would hold up every game
-        self._sources = {} if card else run_sources(run, settings.games_dir)
+        self._adviser = models.adviser
         self._scheduler = (
-            Scheduler(models, settings.max_requests, settings.cached_games) if models else None
+            Scheduler(models.players, settings.max_requests, settings.cached_games)
+            if models
+            else None
         )
 
-    def play(self, entry: EpisodeSpec) -> None:
+    def play(self, spec: EpisodeSpec) -> None:
+        """Always ends the journal with a stop reason. Raises only what must stop the whole run."""
         if self._halt() in ("interrupted", "aborted"):
             return  # past a budget it is opened all the same, to score the 0 that it earned
-        log, ticket = self._run.log(entry), None
-        spent = summarise(entry, log.events())
+        spent = summarise(spec, self._run.log(spec).events())
         if not has_more_to_play(self._run, spent, self._settings):
             return  # a cluster runs a finished task again if its worker is lost
-        if self._scheduler:
-            ticket = self._scheduler.ticket(spent.tokens - spent.cached_tokens)
+        ticket = (
+            self._scheduler.ticket(spent.tokens - spent.cached_tokens) if self._scheduler else None
+        )
         halt = TimeShare(self._halt, self._share)
-
-        def play(session: Session) -> Ended:
-            halt.retracing = lambda: bool(session.backlog)
-            if spent.stop_reason in Budget.model_fields:
-                session.notices.append("The budget has been raised, so the game goes on.")
-            return self._play(entry, ticket, session)
-
-        with closing(ticket) if ticket else nullcontext():
-            try:
-                play_game(entry, log, self._settings, partial(self._open, entry), play, halt)
-            except Exception as error:
+        remote = partial(self._card.engine, spec, halted=self._halt) if self._card else None
+        try:
+            with Env.in_run(
+                self._run,
+                spec,
+                self._settings,
+                model=ticket,
+                adviser=self._adviser,
+                halted=halt,
+                remote=remote,
+            ) as env:
+                halt.retracing = lambda: bool(env.session.backlog)
+                if spent.stop_reason in Budget.model_fields:
+                    env.session.notices.append("The budget has been raised, so the game goes on.")
+                env.end(*self._play(spec, ticket, env))
+        except (Exception, SystemExit) as error:  # a game or an agent may call exit()
+            fatal = isinstance(error, UserError | WriteFailed)
+            if fatal or summarise(spec, self._run.log(spec).events()).stop_reason == "unfinished":
                 self._halt.set("aborted")  # now, or this thread would go on to the next game
                 # A cluster logs what a task raises, with its causes.
-                known = isinstance(error, UserError | RunError)
-                raise (error if known else broken_off(error)) from None
+                raise (error if fatal else broken_off(error)) from None
+        finally:
+            if ticket:
+                ticket.close()
 
-    def _open(self, entry: EpisodeSpec, journal: Writer) -> Engine:
-        if self._card:
-            return self._card.engine(entry, journal, self._halt)
-        return open_engine(self._sources[entry.game_id], entry, self._settings.disguise)
-
-    def _play(self, entry: EpisodeSpec, ticket: Ticket | None, session: Session) -> Ended:
-        new_agent = partial(make_agent, self._settings, ticket, self._run.path)
-        with self._card.idle.watching(entry.key, session, ticket) if self._card else nullcontext():
+    def _play(self, spec: EpisodeSpec, ticket: Ticket | None, env: Env) -> tuple[StopReason, str]:
+        """The stop reason, and any detail."""
+        card, session = self._card, env.session
+        with card.idle.watching(spec.key, session, ticket) if card else nullcontext():
             try:
-                return Ended(reason=play_out(session, new_agent))
+                return play_out(env, agent_class(self._settings.agent_name)), ""
             except Exception as error:
                 if not (ticket and self._settings.fallback and self._is_the_players(error)):
                     raise
@@ -106,8 +127,8 @@ class Worker:
                 detail = f"the explorer took over after {session.spent.actions} actions: {cause}"
             ticket.close()
             session.record(Noted(text=detail))
-            session.catch_up()
-            return Ended(reason=play_out(session, make_fallback), detail=detail)
+            env.catch_up()
+            return play_out(env, agent_class("explorer")), detail
 
     def _is_the_players(self, error: Exception) -> bool:
         """Whether another player could go on. A local game's own failure can take any form."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from blindplay.core.errors import RunError, UserError
 from blindplay.sandbox.process import GuestProcess
-from blindplay.settings.workspace import WorkspaceSettings
+from blindplay.settings.workspace import SandboxSettings
 
 _BEST_FIRST = ("bubblewrap", "landlock")
 _probing = threading.Lock()
@@ -43,7 +43,7 @@ def _fault_of(back_end: str) -> str | None:
         return "needs Linux"
     try:
         with tempfile.TemporaryDirectory() as files:
-            GuestProcess(back_end, Path(files).resolve(), WorkspaceSettings()).close()
+            GuestProcess(back_end, Path(files).resolve(), SandboxSettings()).close()
     except RunError as error:
         return str(error)
     return None

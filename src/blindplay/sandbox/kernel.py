@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from blindplay.core.errors import Refused, RunError
-from blindplay.env.snapshots import Snapshot
 from blindplay.sandbox.backends import choose
 from blindplay.sandbox.channel import Garbled, HungUp
 from blindplay.sandbox.disk import MAX_DEPTH, MAX_ENTRIES
@@ -23,7 +22,9 @@ from blindplay.sandbox.watch import (
     Exceeded,
     Watch,
 )
-from blindplay.settings.workspace import WorkspaceSettings
+from blindplay.settings.workspace import SandboxSettings
+
+type Snapshot = tuple[bytes, ...]  # opaque here: only the guest ever unpickles it
 
 # The game's time is not the player's, but for this much of each request: loops of them must end.
 TOLL_SECONDS = 0.001
@@ -68,7 +69,7 @@ class Kernel:
     def __init__(
         self,
         files: Path,
-        settings: WorkspaceSettings,
+        settings: SandboxSettings,
         answer: Callable[[dict[str, Any]], object],
         hidden: Sequence[Path] = (),
     ) -> None:

@@ -20,7 +20,7 @@ from blindplay.sandbox.disk import remove_tree
 from blindplay.sandbox.filesystem import policy_for
 from blindplay.sandbox.guest.channel import INTERRUPT
 from blindplay.sandbox.guest.confine import Locks
-from blindplay.settings.workspace import WorkspaceSettings
+from blindplay.settings.workspace import SandboxSettings
 
 MEGABYTE = 2**20
 START_SECONDS = 300  # on a busy machine, from a slow network disk
@@ -30,7 +30,7 @@ class GuestProcess:
     """Confined and waiting once it is made; else `RunError` says why not."""
 
     def __init__(
-        self, back_end: str, files: Path, settings: WorkspaceSettings, hidden: Sequence[Path] = ()
+        self, back_end: str, files: Path, settings: SandboxSettings, hidden: Sequence[Path] = ()
     ) -> None:
         self._held = contextlib.ExitStack()
         self.close = weakref.finalize(self, self._held.close)
@@ -119,7 +119,7 @@ class GuestProcess:
             self._held.callback(_kill, self._process)
         return ruleset
 
-    def _lock(self, isolated: bool, ruleset: int | None, settings: WorkspaceSettings) -> None:
+    def _lock(self, isolated: bool, ruleset: int | None, settings: SandboxSettings) -> None:
         pid = self._await_start()
         if isolated and self.threads() > 1:
             raise RunError("a library started a thread early, which would escape the locks")

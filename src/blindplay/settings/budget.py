@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, PositiveFloat, PositiveInt
 
+from blindplay.core.stop_reasons import GameBudget
 from blindplay.journal.summary import Summary
 
 
@@ -13,7 +14,7 @@ class Budget(BaseModel, frozen=True, extra="forbid"):
     max_cost: PositiveFloat | None = None  # US dollars
     max_seconds: PositiveFloat | None = None
 
-    def exceeded(self, spent: Summary, seconds: float) -> str | None:
+    def exceeded(self, spent: Summary, seconds: float) -> GameBudget | None:
         if spent.actions >= self.max_actions:
             return "max_actions"
         if self.max_tokens is not None and spent.tokens >= self.max_tokens:

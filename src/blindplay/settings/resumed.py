@@ -13,9 +13,17 @@ from blindplay.settings.run import Given, Settings, stored_settings
 _FIXED = (
     *("model", "agent", "games", "seed", "passes", "disguise"),
     *("board", "pictures", "online", "competition", "tags"),
+    *("prompts_dir", "helpers", "observers", "alerts", "second_opinion", "second_opinion_model"),
 )
 # These say where things are today, and hold for one resume.
-_NOT_RECORDED = ("base_url", "replicas", "cluster", "api_url", "games_dir")
+_NOT_RECORDED = (
+    "base_url",
+    "replicas",
+    "cluster",
+    "api_url",
+    "games_dir",
+    "second_opinion_base_url",
+)
 _BUDGETS = (*Budget.model_fields, *RUN_BUDGETS)
 
 

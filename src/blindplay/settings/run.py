@@ -33,6 +33,7 @@ from blindplay.settings.workspace import WorkspaceSettings
 
 _PREFIX = "BLINDPLAY_"
 _MAX_FILE = 2**20
+DEFAULT_RUN_COST = 20.0  # US dollars
 
 
 class Settings(
@@ -40,6 +41,9 @@ class Settings(
 ):
     name: str = Field(default="", alias="model")
     replicas: tuple[str, ...] = Field(default=(), repr=False)  # more servers of the same model
+    second_opinion: bool = True
+    second_opinion_model: str | None = None  # by default the player's
+    second_opinion_base_url: str | None = Field(default=None, repr=False)
     games: tuple[str, ...] = ()
     games_dir: Path | None = None
     agent: str | None = None
@@ -59,12 +63,16 @@ class Settings(
     tags: tuple[str, ...] = ()  # the scorecard's
     run_seconds: PositiveFloat | None = None
     run_tokens: PositiveInt | None = None
-    run_cost: PositiveFloat | None = None  # see `spending.cost_cap`
+    run_cost: PositiveFloat | None = None  # see `cost_cap`
     rewards: Weights = Weights()
 
     @field_serializer("replicas")
     def _dump_replicas(self, urls: tuple[str, ...]) -> list[str]:
         return [without_credentials(url) for url in urls]
+
+    @field_serializer("second_opinion_base_url")
+    def _dump_advisers_url(self, url: str | None) -> str | None:
+        return url and without_credentials(url)
 
     @field_validator("*")
     @classmethod
@@ -85,7 +93,7 @@ class Settings(
     def remember_secrets(self) -> None:
         """Hide these settings' keys from every message of this process."""
         remember_secrets({"api_key": self.api_key.get_secret_value() if self.api_key else None})
-        for url in (self.base_url, *self.replicas):
+        for url in (self.base_url, self.second_opinion_base_url, *self.replicas):
             remember_secrets({"url": url})
 
     @property
@@ -98,11 +106,30 @@ class Settings(
         return self.agent or ("inductive" if self.name else "explorer")
 
     @property
+    def cost_cap(self) -> float:
+        """The default holds only where prices are known, so unlike `run_cost` it refuses no model."""
+        return self.run_cost or DEFAULT_RUN_COST
+
+    @property
     def servers(self) -> list[ModelSettings]:
         shared = {field: getattr(self, field) for field in ModelSettings.model_fields}
+        return [self._model(shared, base_url=url) for url in (self.base_url, *self.replicas)]
+
+    @property
+    def adviser(self) -> ModelSettings:
+        """The model of the second opinion. The player's key goes only to the player's server."""
+        if not (self.second_opinion_model or self.second_opinion_base_url):
+            return self.servers[0]
+        name, url = self.second_opinion_model or self.name, self.second_opinion_base_url
+        values = {"name": name, **self.model_dump(include={"timeout_seconds", "retry_seconds"})}
+        if url or self._model(values).provider not in (None, self.provider):
+            return self._model(values, base_url=url)
+        return self._model(values, base_url=self.base_url, api_key=self.api_key)
+
+    @staticmethod
+    def _model(values: dict[str, Any], **others: Any) -> ModelSettings:
         try:
-            urls = (self.base_url, *self.replicas)
-            return [ModelSettings.model_validate(shared | {"base_url": url}) for url in urls]
+            return ModelSettings.model_validate(values | others)
         except ValidationError as error:
             raise UserError(f"bad setting {first_problem(error)}") from None
 
@@ -147,7 +174,7 @@ class Given:
             _known(file, str(config), config),
             {name: _known(arm, f"{config}, arm {name}", config) for name, arm in arms.items()},
             _environment(),
-            {key: value for key, value in flags.items() if value is not None and value != []},
+            _known({k: v for k, v in flags.items() if v is not None and v != []}, "the arguments"),
         )
 
     @property
@@ -214,7 +241,7 @@ def _environment() -> dict[str, Any]:
 
 
 def _known(values: Mapping[str, Any], source: str, file: Path | None = None) -> dict[str, Any]:
-    """The values under their proper keys. A folder named in a file is relative to that file."""
+    """The values under their proper keys. A path named in a file is relative to that file."""
     known = {}
     for typed, value in values.items():
         key = typed.strip().lower().replace("-", "_")
@@ -226,10 +253,19 @@ def _known(values: Mapping[str, Any], source: str, file: Path | None = None) -> 
             value = value.strip().lower()
         elif isinstance(value, str) and key in ("games", "replicas"):
             value = value.replace(",", " ").split()
-        elif isinstance(value, str) and key == "games_dir" and file:
-            value = file.parent / Path(value).expanduser()
-        known[key] = value
+        elif isinstance(value, str | Path) and key in ("helpers", "observers"):
+            value = [part.strip() for part in str(value).split(",") if part.strip()]
+        known[key] = _located(key, value, file.parent if file else Path())
     return known
+
+
+def _located(key: str, value: Any, folder: Path) -> Any:
+    """Paths are made absolute, so that a run can be resumed from anywhere."""
+    if isinstance(value, list | tuple) and key in ("helpers", "observers"):
+        return [_located(key, each, folder) for each in value]
+    is_path = key in ("games_dir", "prompts_dir", "helpers") and isinstance(value, str | Path)
+    in_a_file = key in ("agent", "observers") and isinstance(value, str) and ".py:" in value
+    return str((folder / Path(value).expanduser()).absolute()) if is_path or in_a_file else value
 
 
 def _validated(values: dict[str, Any]) -> Settings:

@@ -1,5 +1,6 @@
 """The workspace's settings."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, PositiveFloat, PositiveInt
@@ -7,13 +8,20 @@ from pydantic import BaseModel, PositiveFloat, PositiveInt
 from blindplay.core.palette import DIGITS, LETTERS
 
 
-class WorkspaceSettings(BaseModel, frozen=True, extra="forbid"):
+class SandboxSettings(BaseModel, frozen=True, extra="forbid"):
     sandbox: Literal["auto", "bubblewrap", "landlock", "none"] = "auto"
-    board: Literal["letters", "digits"] = "letters"
-    pictures: bool = True
     call_seconds: PositiveFloat = 60
     memory_mb: PositiveInt = 4096
     disk_mb: PositiveInt = 256
+
+
+class WorkspaceSettings(SandboxSettings, frozen=True):
+    board: Literal["letters", "digits"] = "letters"
+    pictures: bool = True
+    alerts: bool = True
+    prompts_dir: Path | None = None
+    helpers: tuple[Path, ...] = ()
+    observers: tuple[str, ...] = ()
 
     @property
     def symbols(self) -> str:

@@ -9,8 +9,8 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError, field_validator
 
 from blindplay.core.errors import UserError, first_problem
-from blindplay.env import brief
-from blindplay.env.workspace import Result
+from blindplay.env.harness import standing_text
+from blindplay.env.workspace import Feedback
 from blindplay.journal.log import Event
 from blindplay.journal.model_events import Prompted, Replied, ToolCall
 from blindplay.journal.rewards import Weights, reward_terms
@@ -18,7 +18,7 @@ from blindplay.journal.run import EpisodeSpec, Run
 from blindplay.journal.summary import summarise
 from blindplay.journal.workspace_events import Called, Returned
 from blindplay.llm.transcript import Transcript, apply, is_aside, turn_starts
-from blindplay.settings.workspace import WorkspaceSettings
+from blindplay.settings.run import stored_settings
 from blindplay.training.chat import Json, chat_messages, chat_tools
 
 
@@ -98,12 +98,11 @@ def _rows(run: Run, entry: EpisodeSpec, min_score: float, weights: Weights) -> I
 
 def _as_conversation(run: Run, events: Iterable[Event]) -> Iterator[Event]:
     """An external player's calls and results. What it thought never reached the journal."""
-    stored = run.info.settings
-    settings = WorkspaceSettings(
-        **{k: stored[k] for k in WorkspaceSettings.model_fields & stored.keys()}
-    )
-    description = brief.tool_description(settings)
-    yield Prompted(role="system", text=brief.brief(settings), tool_description=description)
+    harness = run.info.harness
+    brief, description = harness.brief, harness.tool_description
+    if brief is None:  # a run of format 1 did not store them
+        brief, description = standing_text(stored_settings(run.info.settings), harness)
+    yield Prompted(role="system", text=brief, tool_description=description)
     call = None
     for number, event in enumerate(events):
         if isinstance(event, Called):
@@ -111,7 +110,7 @@ def _as_conversation(run: Run, events: Iterable[Event]) -> Iterator[Event]:
         elif isinstance(event, Returned):
             if call:
                 yield Replied(calls=(call,))
-            result = Result.of(event)
+            result = Feedback.of(event)
             yield Prompted(
                 role="tool" if call else "user",
                 text=result.text,

@@ -2,22 +2,22 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from random import Random
 
+from blindplay.agents.inductive import InductiveAgent
 from blindplay.core.errors import RunError, Stop
-from blindplay.games.catalogue import find_games
+from blindplay.core.stop_reasons import FAILURES
+from blindplay.env.env import Env
+from blindplay.env.harness import read_harness
 from blindplay.games.practice import TEST_SEEDS, TRAIN_SEEDS
-from blindplay.journal.game_events import Ended
 from blindplay.journal.model_events import Replied
 from blindplay.journal.rewards import Terms, reward_terms
 from blindplay.journal.run import EpisodeSpec, Run, RunInfo
 from blindplay.journal.summary import summarise
 from blindplay.llm.model import Model, Request, Traits
-from blindplay.runner.agents import make_agent
-from blindplay.runner.game import FAILURES, play_game, play_out
 from blindplay.sandbox import backends
 from blindplay.training.recipe import Recipe
 
@@ -41,6 +41,7 @@ def new_run(recipe: Recipe, games: Sequence[Game], path: Path) -> Run:
     info = RunInfo(
         sandbox=backends.choose(recipe.play.sandbox),
         settings=recipe.settings.model_dump(mode="json"),
+        harness=read_harness(recipe.settings),
         games=tuple(
             EpisodeSpec.numbered(place, *game) for place, game in enumerate(games, start=1)
         ),
@@ -50,17 +51,9 @@ def new_run(recipe: Recipe, games: Sequence[Game], path: Path) -> Run:
 
 def play_episode(recipe: Recipe, run: Run, entry: EpisodeSpec, model: Model) -> Terms:
     """A fault of the harness is raised: as a reward of nothing, it would be learnt from."""
-    settings = recipe.settings
-    new_agent = partial(make_agent, settings, _Limited(model, recipe.max_turns), run.path)
-    [source], log = find_games([entry.game_id], None), run.log(entry)
-    play_game(
-        entry,
-        log,
-        settings,
-        open_game=lambda _: source.open(entry.seed),
-        play=lambda session: Ended(reason=play_out(session, new_agent)),
-        halted=lambda: None,
-    )
+    log, limited = run.log(entry), _Limited(model, recipe.max_turns)
+    with suppress(Stop), Env.in_run(run, entry, recipe.settings, model=limited) as env:
+        InductiveAgent().play(env)
     events = list(log.events())
     if (summary := summarise(entry, events)).stop_reason in FAILURES:
         raise RunError(f"the episode {entry.key} of {run.path} failed: {summary.detail}")

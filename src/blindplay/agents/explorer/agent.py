@@ -10,7 +10,7 @@ from blindplay.agents.explorer.graph import RESTART, Board, Graph
 from blindplay.agents.explorer.moves import Move, Repertoire
 from blindplay.agents.random import random_action
 from blindplay.core.steps import Observation, Step
-from blindplay.env.session import Session
+from blindplay.env.env import Env
 
 # What a move gains by reaching a new board is 1.
 GAIN_KNOWN_BOARD = 0.3
@@ -26,15 +26,15 @@ SHAKE = 30  # random actions, once there is nothing left to try
 class Explorer:
     """Searches each level's graph of boards, and carries what it learns to the next."""
 
-    def play(self, session: Session) -> None:
-        rng = Random(session.seed)
+    def play(self, env: Env) -> None:
+        rng = Random(env.seed)
         repertoire, goals = Repertoire(rng), Goals()
         while True:
-            if session.obs.state == "dead":
-                session.act("reset")
+            if env.obs.state == "dead":
+                env.act("reset")
             repertoire.begin_level()
             goals.begin_level()
-            Search(session, repertoire, goals, rng).run()
+            Search(env, repertoire, goals, rng).run()
 
 
 class Search:
@@ -42,27 +42,27 @@ class Search:
 
     _here: Board
 
-    def __init__(self, session: Session, repertoire: Repertoire, goals: Goals, rng: Random) -> None:
-        self._session = session
+    def __init__(self, env: Env, repertoire: Repertoire, goals: Goals, rng: Random) -> None:
+        self._env = env
         self._repertoire = repertoire
         self._goals = goals
         self._rng = rng
-        self._start = session.obs
+        self._start = env.obs
         self._recent: deque[tuple[Observation, Move, Observation]] = deque(maxlen=REDRAWN_STEPS)
-        self._animations: set[bytes] = {bytes(session.obs.grid.size)}
+        self._animations: set[bytes] = {bytes(env.obs.grid.size)}
         self._arrival: tuple[Board, Move] | None = None
         self._life = 0  # actions since the last reset
         self._longest_life = SHORTEST_TIMER
         self._draw_graph()
 
     def run(self) -> None:
-        session = self._session
-        while session.obs.level == self._start.level:
-            if session.obs.state == "dead":
+        env = self._env
+        while env.obs.level == self._start.level:
+            if env.obs.state == "dead":
                 self._make(RESTART)
                 continue
-            left = session.timer.actions_left(session.obs.grid)
-            choice = self._chooser.choose(self._here, "reset" in session.obs.actions, left)
+            left = env.session.timer.actions_left(env.obs.grid)
+            choice = self._chooser.choose(self._here, "reset" in env.obs.actions, left)
             if choice is None:
                 self._shake()
                 return
@@ -76,22 +76,22 @@ class Search:
 
     def _make(self, move: Move) -> Board | None:
         """Play a move and learn from it. Returns the board reached, if the level goes on."""
-        session = self._session
-        before = session.obs
-        step = session.act(move.action)
+        env = self._env
+        before = env.obs
+        step = env.act(move.action)
         self._life += 1
         if step.outcome in ("level", "win"):
             self._learn_from_win(move, step, before)
             return None
-        if session.timer.mask is not self._graph.mask:
+        if env.session.timer.mask is not self._graph.mask:
             self._draw_graph(before)
         if step.outcome == "death":
             self._learn_from_death(move, step)
             return None
         boards = len(self._graph)
-        there = self._graph.board(session.obs)
+        there = self._graph.board(env.obs)
         if move is RESTART:
-            self._graph.start, self._start, self._life = there, session.obs, 0
+            self._graph.start, self._start, self._life = there, env.obs, 0
             self._arrival = None
         else:
             if move in self._here.untried:
@@ -99,7 +99,7 @@ class Search:
             if there is not self._here:
                 self._arrival = self._here, move
             self._graph.link(self._here, move, there)
-            self._recent.append((before, move, session.obs))
+            self._recent.append((before, move, env.obs))
         self._here = there
         return there
 
@@ -121,7 +121,7 @@ class Search:
 
     def _learn_from_death(self, move: Move, step: Step) -> None:
         """A move is deadly unless time ran out. With no bar to read, the longest life tells."""
-        left = self._session.timer.actions_left(step.before)
+        left = self._env.session.timer.actions_left(step.before)
         timed_out = self._life >= self._longest_life if left is None else left <= LAST_MOMENTS
         self._longest_life = max(self._longest_life, self._life)
         if timed_out:
@@ -145,13 +145,13 @@ class Search:
     def _is_new_animation(self, step: Step) -> bool:
         """A move that shows something new and then takes it back may be testing a solution."""
         midway = step.frames[len(step.frames) // 2]
-        shown = self._session.timer.state_key((midway + 1) * (midway != step.after))
+        shown = self._env.session.timer.state_key((midway + 1) * (midway != step.after))
         is_new = shown not in self._animations
         self._animations.add(shown)
         return is_new
 
     def _draw_graph(self, now: Observation | None = None) -> None:
-        self._graph = graph = Graph(self._start, self._session.timer, self._repertoire)
+        self._graph = graph = Graph(self._start, self._env.session.timer, self._repertoire)
         for before, move, after in self._recent:
             graph.link(graph.board(before), move, graph.board(after))
         self._here = graph.board(now or self._start)
@@ -160,7 +160,7 @@ class Search:
     def _shake(self) -> None:
         """Random play finds what the graph cannot hold: hidden state, and unmarked places."""
         for _ in range(SHAKE):
-            if self._session.act(random_action(self._session, self._rng)).outcome:
+            if self._env.act(random_action(self._env, self._rng)).outcome:
                 return
-        if "reset" in self._session.obs.actions:
-            self._session.act("reset")
+        if "reset" in self._env.obs.actions:
+            self._env.act("reset")

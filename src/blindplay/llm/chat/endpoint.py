@@ -31,7 +31,7 @@ from blindplay.llm.transcript import calls_as_text, estimate_tokens
 
 ASSUMED_WINDOW = 32_768
 LARGEST_PAID_WINDOW = 200_000  # each turn pays for the whole context, so a larger one only costs
-ASSUMED_SPEED = 10.0  # tokens a second, until a reply has been timed
+ASSUMED_SPEED = 5.0  # tokens a second, until a reply has been timed
 OPEN_WEIGHT_TEMPERATURE = 0.6  # Tufa Labs found higher ones worse
 # Chat templates drop the reasoning of earlier turns unless asked not to: Qwen's, then GLM's.
 KEEP_REASONING = {"preserve_thinking": True, "clear_thinking": False}

@@ -38,6 +38,7 @@ class Interpreter:
     def __init__(self, channel: Channel, files: Path) -> None:
         # Imported only now: no library that the API brings may start a thread before the locks.
         from blindplay.sandbox.guest.api import Api
+        from blindplay.sandbox.guest.helpers import define_helpers
         from blindplay.sandbox.guest.scopes import Scopes
         from blindplay.sandbox.guest.snapshot import Snapshots
 
@@ -46,7 +47,10 @@ class Interpreter:
         self._playing = False
         self._overdue = False
         self._output = os.dup(1)
+        self._started = False
         self._api = Api(self._ask)
+        define_helpers(self._api.game.setup.helpers)
+        self._started = True
 
         main: Any = _Main()
         main.__dict__ = self._api.namespace
@@ -131,6 +135,10 @@ class Interpreter:
     def _ask(self, request: dict[str, Any]) -> Any:
         if self._playing and self._overdue:
             raise Interrupted
+        if not self._started and request["op"] not in ("setup", "update"):
+            raise RuntimeError(
+                "a helper file may only define things, since it is run at every start"
+            )
         return self._channel.exchange("ask", request)
 
 

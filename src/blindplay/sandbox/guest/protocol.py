@@ -14,6 +14,7 @@ class Setup(NamedTuple):
     symbols: str
     seconds: float  # for one call
     mb: int
+    helpers: dict[str, str]  # the source of each of the user's files
 
 
 class Update(NamedTuple):

@@ -1,0 +1,315 @@
+"""One game with its workspace. Nothing else opens, restores or ends one."""
+
+import copy
+import math
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from blindplay.core.env_file import load_env_file
+from blindplay.core.errors import Stop, UserError
+from blindplay.core.steps import Observation, Step
+from blindplay.core.stop_reasons import StopReason
+from blindplay.env.chat import Chat
+from blindplay.env.endings import ending_of
+from blindplay.env.external import ExternalRun
+from blindplay.env.harness import standing_text
+from blindplay.env.session import Session
+from blindplay.env.workspace import Feedback, Workspace
+from blindplay.games.catalogue import find_games
+from blindplay.games.disguise import disguised
+from blindplay.games.engine import Engine
+from blindplay.journal.game_events import Ended
+from blindplay.journal.log import Writer
+from blindplay.journal.model_events import Purpose
+from blindplay.journal.run import EpisodeSpec, Run
+from blindplay.llm.conversation import Conversation
+from blindplay.llm.model import Model
+from blindplay.prompts import Prompts
+from blindplay.settings.run import Settings
+
+
+@dataclass(frozen=True)
+class StepResult:
+    text: str  # what the code printed, then the report
+    pictures: tuple[Path, ...]  # PNG files
+    reward: float  # this step's: a game's rewards add up to its weighted terms
+    terms: dict[str, float]  # the game's so far, unweighted
+    done: bool
+    stop_reason: StopReason | None
+    failed: bool = False  # the code raised, or was stopped
+    stuck: bool = False  # the alerts have reached their last stage
+
+
+class Env:
+    """A game that steps on Python code.
+
+        with Env("maze", seed=3, max_actions=200) as env:
+            first = env.reset()
+            result = env.step("act('up')")
+
+    It takes any setting by its name, and reads `config`, the environment and `.env` as the commands
+    do. The run is kept in `out`, and an earlier one there is picked up. Without `out` it is deleted
+    on closing.
+    """
+
+    session: Session
+    _model: Model | None
+    _adviser: Model | None
+    _workspace: Workspace | None
+    _chat: Chat | None
+    _opened: ExitStack
+    _closed: bool
+
+    def __init__(
+        self,
+        game: str,
+        *,
+        out: str | Path | None = None,
+        config: str | Path | None = None,
+        **settings: Any,
+    ) -> None:
+        load_env_file()
+        with ExitStack() as held:
+            path = Path(out or held.enter_context(tempfile.TemporaryDirectory(prefix="blindplay-")))
+            run = held.enter_context(
+                ExternalRun.at(path, Path(config) if config else None, **settings)
+            )
+            spec, self._began = run.pick_up(game), time.monotonic()
+            self._open(run.run, spec, run.settings, halted=self._run_budget)
+            self._own_run: ExternalRun | None = run
+            self._held = held.pop_all()
+
+    @classmethod
+    def in_run(
+        cls,
+        run: Run,
+        spec: EpisodeSpec,
+        settings: Settings,
+        *,
+        model: Model | None = None,
+        adviser: Model | None = None,
+        halted: Callable[[], StopReason | None] = lambda: None,
+        remote: Callable[[Writer], Engine] | None = None,
+    ) -> Self:
+        """A game of a run that the caller holds, opened or taken up where its journal ends.
+
+        `halted` gives a stop reason from outside, and `remote` opens a game that is not local.
+        """
+        env = cls.__new__(cls)
+        env._own_run, env._held = None, ExitStack()
+        env._open(run, spec, settings, model, adviser, halted, remote)
+        return env
+
+    @property
+    def obs(self) -> Observation:
+        return self.session.obs
+
+    @property
+    def history(self) -> Sequence[Step]:
+        return self.session.history
+
+    @property
+    def stop_reason(self) -> StopReason | None:
+        """Why play is over, or None while it may go on."""
+        return self.session.stop_reason
+
+    @property
+    def model(self) -> Chat | None:
+        """The model of the settings, or None if they name none."""
+        if self._chat is None and (self._model or self.settings.name):
+            self._chat = Chat(self.conversation(), self.session.journal)
+        return self._chat
+
+    def reset(self, seed: int | None = None) -> StepResult:
+        """The first report, or that of a game which is picked up.
+
+        Once this Env has been played, or with another seed, it ends the game and begins it anew.
+        """
+        if self._own_run and (self._played or seed not in (None, self.seed)):
+            run, seed = self._own_run, self.seed if seed is None else seed
+            spec = run.add(self.game_id, seed)
+            self.end(self.stop_reason or "closed")
+            self._open(run.run, spec, run.settings, self._model, halted=self._run_budget)
+        if self.session.resumed or self.history or self._workspace:
+            memory, board = self.memory(), self.workspace.look()
+            return self._result(Feedback(f"{memory}\n\n{board.text}", board.pictures))
+        return self._result(self.workspace.opening())
+
+    def step(self, code: str, said: str = "", *, same_turn: bool = False) -> StepResult:
+        """Run Python in the sandbox. `said` is what the player wrote beside it, for the alerts.
+
+        `same_turn` marks a reply's later calls, which do not count as turns of their own.
+        """
+        if not isinstance(code, str):
+            raise TypeError(
+                f"step takes Python code, such as \"act('up')\", not {type(code).__name__}"
+            )
+        self._played = True
+        try:
+            return self._result(self.workspace.run(code, said, same_turn=same_turn))
+        except Stop as stop:
+            if not self._own_run:  # the runner leaves the call unanswered, for a resume to finish
+                raise
+            return self._result(Feedback(f"Play is over ({stop.reason})."))
+
+    def act(self, action: str) -> Step:
+        """Play one action, with no code. Raises `Refused` if it is illegal, `Stop` once play is over."""
+        self._check_open()
+        self._played, before = True, len(self.history)
+        step = self.session.act(action)
+        if self._workspace and len(self.history) > before:
+            self._workspace.watch(step)
+        return step
+
+    def memory(self) -> str:
+        """What a player whose context is gone must be told: its goals, functions, files and notes."""
+        return self.workspace.memory()
+
+    def close(self, reason: StopReason = "idle", detail: str = "") -> None:
+        """A game that is won, or out of budget, ends for that reason instead."""
+        with self._held:
+            self.end(self.stop_reason or reason, detail)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if error is None or self._closed:
+            self.close()
+            return
+        with self._held, self._opened:
+            self._closed = True
+            for event in ending_of(error):
+                self.session.record(event)
+
+    # The rest is for the runner and the built-in agents.
+
+    @property
+    def workspace(self) -> Workspace:
+        """Made on first use, so that an agent that runs no code pays nothing for it."""
+        self._check_open()
+        if self._workspace is None:
+            self._workspace = self._opened.enter_context(self._new_workspace())
+        return self._workspace
+
+    def end(self, reason: StopReason, detail: str = "") -> None:
+        if not self._closed:
+            with self._opened:
+                self._closed = True
+                self.session.record(Ended(reason=reason, detail=detail))
+
+    def catch_up(self) -> None:
+        """After a resume, take the game to where its journal ends."""
+        (self._workspace or self.session).catch_up()
+
+    def conversation(self, purpose: Purpose = "turn") -> Conversation:
+        """The conversation with the model, as far as the journal has it."""
+        if self._model is None:
+            from blindplay.llm.client import connect
+
+            self._model = connect(self.settings.servers[0])
+        if purpose == "second opinion" and self._adviser:
+            return Conversation(self._adviser, self.settings.adviser, self.session, purpose)
+        chat = Conversation(self._model, self.settings, self.session, purpose)
+        if purpose == "turn" and self.session.resumed:
+            chat.restore(self.session.events())
+        return chat
+
+    @contextmanager
+    def read_only(self) -> Iterator["Env"]:
+        """The same game in a workspace of its own, which has the history and cannot act."""
+        with self._new_workspace(read_only=True) as workspace:
+            other = copy.copy(self)
+            other._workspace = workspace
+            yield other
+
+    def _open(
+        self,
+        run: Run,
+        spec: EpisodeSpec,
+        settings: Settings,
+        model: Model | None = None,
+        adviser: Model | None = None,
+        halted: Callable[[], StopReason | None] = lambda: None,
+        remote: Callable[[Writer], Engine] | None = None,
+    ) -> None:
+        self.path, self.game_id, self.seed, self.settings = (
+            run.path,
+            spec.game_id,
+            spec.seed,
+            settings,
+        )
+        self.brief, self.tool_description = standing_text(settings, run.info.harness)
+        self.prompts = Prompts(run.info.harness.prompts)
+        self._helpers = run.info.harness.helpers
+        self._model, self._adviser = model, adviser
+        self._workspace, self._chat = None, None
+        self._played = self._closed = False
+        with ExitStack() as opened:
+            journal = opened.enter_context(Writer(run.log(spec)))
+            try:
+                engine = remote(journal) if remote else _local_engine(run, spec, settings)
+                self.session = Session(engine, spec, journal, settings, halted)
+                self._rewarded = settings.rewards.total(self.session.rewards.terms)
+                self._opened = opened
+                self._restore()
+            except BaseException as error:
+                for event in ending_of(error):
+                    journal.append(event)
+                raise
+            self._opened = opened.pop_all()
+
+    def _restore(self) -> None:
+        """An agent that only acts is left to retrace its steps, which rebuilds what it knew."""
+        kinds = {event.type for event in self.session.events()} if self.session.resumed else set()
+        if kinds & {"call", "result"}:
+            self._workspace = self._opened.enter_context(self._new_workspace())
+        elif "reply" in kinds or (kinds and self._is_external):
+            self.session.catch_up()
+
+    @property
+    def _is_external(self) -> bool:
+        return self.settings.agent == "external"
+
+    def _new_workspace(self, read_only: bool = False) -> Workspace:
+        hidden = [self.path, *filter(None, [self.settings.games_dir])]  # wherever they lie
+        return Workspace(self.session, self.settings, hidden, read_only, self._helpers)
+
+    def _result(self, feedback: Feedback) -> StepResult:
+        terms, folder = self.session.rewards.terms, self.session.journal.log.pictures.absolute()
+        before, self._rewarded = self._rewarded, self.settings.rewards.total(terms)
+        reason = self.stop_reason
+        return StepResult(
+            text=feedback.text,
+            pictures=tuple(folder / name for name in feedback.pictures),
+            reward=self._rewarded - before,
+            terms={name: float(value) for name, value in asdict(terms).items()},
+            done=reason is not None,
+            stop_reason=reason,
+            failed=feedback.failed,
+            stuck=feedback.stuck,
+        )
+
+    def _run_budget(self) -> StopReason | None:
+        """With no runner to watch them, a whole run's budgets hold for each game."""
+        settings, spent = self.settings, self.session.spent
+        if time.monotonic() - self._began >= (settings.run_seconds or math.inf):
+            return "run_seconds"
+        if spent.tokens >= (settings.run_tokens or math.inf):
+            return "run_tokens"
+        return "run_cost" if (spent.cost or 0) >= settings.cost_cap else None
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise UserError("this Env is closed; make a new one")
+
+
+def _local_engine(run: Run, spec: EpisodeSpec, settings: Settings) -> Engine:
+    [source] = find_games([spec.game_id], settings.games_dir, run.info.versions)
+    engine = source.open(spec.seed)
+    return engine if settings.disguise is None else disguised(engine, settings.disguise)
