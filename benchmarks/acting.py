@@ -18,15 +18,12 @@ from pathlib import Path
 from benchmarks.recorded import RecordedRun, games_dir, recorded_runs
 from blindplay.core.actions import NAMES, Action
 from blindplay.core.steps import Response
+from blindplay.env.env import Env
 from blindplay.env.session import Session
-from blindplay.env.workspace import Workspace
 from blindplay.games import practice
 from blindplay.games.engine import Engine, action_data
 from blindplay.games.toolkit import import_toolkit
-from blindplay.journal.log import GameLog, Writer
-from blindplay.journal.run import EpisodeSpec
-from blindplay.settings.budget import Budget
-from blindplay.settings.workspace import WorkspaceSettings
+from tests.support.sessions import open_env
 
 WAYS = {
     "in long batches": {"by_turn": False, "pictures": True},
@@ -61,26 +58,26 @@ class Treadmill:
 
 
 @contextmanager
-def workspace_on(engine: Engine, pictures: bool = True) -> Iterator[tuple[Workspace, Session]]:
-    with tempfile.TemporaryDirectory() as folder, Writer(GameLog(Path(folder))) as journal:
-        session = Session(
-            engine, EpisodeSpec.numbered(1, "game", 0), journal, Budget(max_actions=10**6)
-        )
-        with Workspace(session, WorkspaceSettings(pictures=pictures)) as workspace:
-            workspace.opening()
-            workspace.run("pass")  # like the toolkit's `make`, starting up is not counted
-            yield workspace, session
+def workspace_on(engine: Engine, pictures: bool = True) -> Iterator[tuple[Env, Session]]:
+    settings = {"sandbox": "auto", "pictures": pictures, "max_actions": 10**6}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        open_env(Path(folder), engine=engine, **settings) as env,
+    ):
+        env.reset()
+        env.step("pass")  # like the toolkit's `make`, starting up is not counted
+        yield env, env.session
 
 
 def through_the_workspace(run: RecordedRun, by_turn: bool, pictures: bool) -> float:
     turns = groupby(zip(run.turns, run.actions, strict=True), key=lambda pair: by_turn and pair[0])
     batches = [[str(action) for _, action in pairs] for _, pairs in turns]
-    with workspace_on(run.open(), pictures) as (workspace, session):
+    with workspace_on(run.open(), pictures) as (env, session):
         began = time.perf_counter()
         for batch in batches:
             end = len(session.history) + len(batch)
             while (left := end - len(session.history)) > 0:  # a batch stops at a level's end
-                workspace.run(f"act({batch[-left:]})")
+                env.step(f"act({batch[-left:]})")
         seconds = time.perf_counter() - began
     assert session.spent.level_actions == run.level_actions
     return seconds
@@ -100,16 +97,16 @@ def on_the_toolkit(arcade, run: RecordedRun) -> float:
 def growth() -> float:
     """Two games take turns, one 1,000 actions in and one 10,000, so that they share any noise."""
     with workspace_on(Treadmill()) as (short, _), workspace_on(Treadmill()) as (long, _):
-        for workspace, actions in ((short, 1_000), (long, 10_000)):
-            workspace.run(WANDER)
+        for env, actions in ((short, 1_000), (long, 10_000)):
+            env.step(WANDER)
             for _ in range(actions // 10):
-                workspace.run("wander(10)")
+                env.step("wander(10)")
         seconds = {short: 0.0, long: 0.0}
         for _ in range(150):
-            for workspace in seconds:
+            for env in seconds:
                 began = time.perf_counter()
-                workspace.run("wander(3)")
-                seconds[workspace] += time.perf_counter() - began
+                env.step("wander(3)")
+                seconds[env] += time.perf_counter() - began
     return seconds[long] / seconds[short]
 
 

@@ -3,20 +3,15 @@
 import argparse
 import hashlib
 import time
-from contextlib import suppress
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
 
 from blindplay.agents.random import RandomAgent
-from blindplay.core.errors import Stop
-from blindplay.env.session import Session
 from blindplay.games import practice
 from blindplay.games.practice.course import build_course
-from blindplay.journal.log import GameLog, Writer
-from blindplay.journal.run import EpisodeSpec
-from blindplay.journal.summary import summarise
-from blindplay.settings.budget import Budget
+from tests.support.players import play_out
+from tests.support.sessions import open_env
 
 
 def fingerprint(game: practice.PracticeGame, seed: int) -> str | None:
@@ -34,12 +29,10 @@ def fingerprint(game: practice.PracticeGame, seed: int) -> str | None:
 
 
 def random_score(game: practice.PracticeGame, seed: int) -> float:
-    entry = EpisodeSpec(key="game", game_id=game.game_id, seed=seed)
     with TemporaryDirectory() as folder:
-        log = GameLog(Path(folder))
-        with Writer(log) as journal, suppress(Stop):
-            RandomAgent().play(Session(game.open(seed), entry, journal, Budget(max_actions=2000)))
-        score = summarise(entry, log.events()).score
+        env = open_env(Path(folder), game.game_id, seed)
+        play_out(RandomAgent(), env)
+    score = env.session.spent.score
     assert score is not None
     return score
 

@@ -11,7 +11,6 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -20,14 +19,10 @@ from benchmarks.recorded import games_dir
 from blindplay.agents.explorer import Explorer
 from blindplay.agents.frame_change import FrameChangeAgent
 from blindplay.agents.random import RandomAgent
-from blindplay.core.errors import Stop
-from blindplay.env.session import Session
 from blindplay.games.catalogue import GameSource, find_games
 from blindplay.games.disguise import disguised
-from blindplay.journal.log import GameLog, Writer
-from blindplay.journal.run import EpisodeSpec
-from blindplay.journal.summary import summarise
-from blindplay.settings.budget import Budget
+from tests.support.players import play_out
+from tests.support.sessions import open_env
 
 AGENTS = {"random": RandomAgent, "frame-change": FrameChangeAgent, "explorer": Explorer}
 
@@ -52,17 +47,12 @@ class Play:
 
 def play(arm: Arm, game: GameSource, seed: int, max_actions: int) -> Play:
     engine = disguised(game.open(seed), seed) if arm.disguise else game.open(seed)
-    entry = EpisodeSpec(key="game", game_id=game.game_id, seed=seed)
     with tempfile.TemporaryDirectory() as folder:
-        log = GameLog(Path(folder))
-        session = Session(engine, entry, Writer(log), Budget(max_actions=max_actions))
+        env = open_env(Path(folder), game.game_id, seed, engine, max_actions=max_actions)
         began = time.process_time()
-        with suppress(Stop):
-            AGENTS[arm.agent]().play(session)
+        play_out(AGENTS[arm.agent](), env)
         seconds = time.process_time() - began
-        session.journal.close()
-        summary = summarise(entry, log.events())
-    idle = sum(step.effect != "board" for step in session.history)
+    summary, idle = env.session.spent, sum(step.effect != "board" for step in env.history)
     return Play(seed, summary.levels_completed, summary.score or 0, summary.actions, idle, seconds)
 
 

@@ -18,10 +18,11 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 
+from blindplay.agents.inductive import InductiveAgent
 from blindplay.llm.client import connect
 from tests.support.model_server import ModelServer, call, fault, say
-from tests.support.players import inductive, play_out
-from tests.support.sessions import open_session
+from tests.support.players import play_out
+from tests.support.sessions import open_env
 
 TARGET = 0.95
 PICTURE = 1200  # the server counts a picture as 300 tokens, of four characters each
@@ -67,10 +68,10 @@ def _stand_in(picture):
 
 def measure(folder, turns=300, window=65_536):
     meter = Meter(window)
-    session = open_session(folder, "maze", max_actions=turns)
     with ModelServer(meter, window, keep=False) as server:
-        play_out(inductive(connect(server.settings()), server.settings()), session)
-    assert len(session.history) == turns
+        env = open_env(folder, model=connect(server.settings()), max_actions=turns)
+        play_out(InductiveAgent(), env)
+    assert len(env.history) == turns
     return meter
 
 

@@ -1,4 +1,4 @@
-"""What snapshots add to a turn: `python -m benchmarks.snapshots`.
+"""What a turn through `Env` costs, snapshot included: `python -m benchmarks.snapshots`.
 
 Each version of the harness plays in a process of its own, and they take turns, so that they share
 any noise. A turn plays three actions, changes variables, and gets its report and picture. The
@@ -22,12 +22,13 @@ import json, pathlib, sys, time, psutil
 from benchmarks.acting import Treadmill, workspace_on
 def cpu():
     return time.process_time() + sum(int(path.read_text().split()[0]) / 1e9 for path in guests)
-with workspace_on(Treadmill()) as (workspace, session):
+with workspace_on(Treadmill()) as (game, session):
+    step = game.step if hasattr(game, "step") else game.run  # the baseline has no Env
     children = psutil.Process().children(recursive=True)
     guests = [pathlib.Path(f"/proc/{child.pid}/schedstat") for child in children]
     for line in sys.stdin:
         began, used = time.perf_counter(), cpu()
-        text = workspace.run(json.loads(line)).text
+        text = step(json.loads(line)).text
         assert "Traceback" not in text, text
         print(time.perf_counter() - began, cpu() - used, flush=True)
 """

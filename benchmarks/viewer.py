@@ -13,14 +13,14 @@ from statistics import median
 from typing import Any
 
 from blindplay.agents.random import RandomAgent
-from blindplay.core.errors import Stop
 from blindplay.journal.frames import unpack
 from blindplay.journal.game_events import Acted, Ended
 from blindplay.journal.log import Event
 from blindplay.viewer.library import Library
 from blindplay.viewer.page import write_html
 from tests.support import viewing
-from tests.support.sessions import open_session
+from tests.support.players import play_out
+from tests.support.sessions import open_env
 
 REPEATS = 7
 THOUGHT = "The block moved one tile, and the bar lost a cell. I will try the other side. " * 12
@@ -38,12 +38,9 @@ SORT = """() => new Promise((done) => {
 
 
 def real_steps(folder: Path) -> list[Event]:
-    session = open_session(folder, max_actions=500)
-    try:
-        RandomAgent().play(session)
-    except Stop:
-        session.journal.close()
-    events = list(session.journal.log.events())
+    env = open_env(folder, max_actions=500)
+    play_out(RandomAgent(), env)
+    events = env.session.events()[:-1]  # without its end
     return [event.model_copy(update={"levels_completed": 0}) for event in events]
 
 

@@ -1,5 +1,3 @@
-from functools import partial
-
 import pytest
 
 from blindplay.journal.model_events import Compacted, Replied
@@ -7,7 +5,7 @@ from blindplay.journal.workspace_events import Alerted
 from blindplay.llm import client
 from tests.support.kernels import require
 from tests.support.model_server import DROP, call, fault, in_order, say, text_of, tool_call
-from tests.support.players import inductive, play
+from tests.support.players import play
 
 ARROWS = ("up", "down", "left", "right")
 # It is told no colour: what moves is the player, and the other lone cell is the exit.
@@ -46,7 +44,7 @@ def results(seen):
 def test_a_scripted_model_wins_by_searching_in_the_sandbox(seed, tmp_path):
     require("auto")
     script = in_order(call(FIND_PLAYER), call(SEARCH))
-    played = play(tmp_path, script, "maze-mini", partial(inductive, sandbox="auto"), seed=seed)
+    played = play(tmp_path, script, "maze-mini", sandbox="auto", seed=seed)
     assert played.reason == "win"
     assert played.session.spent.level_actions[1:] == list(played.session.spent.baselines[1:])
 

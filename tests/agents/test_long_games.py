@@ -3,14 +3,15 @@ from itertools import pairwise
 import pytest
 
 from benchmarks import prefix
+from blindplay.agents.inductive import InductiveAgent
 from blindplay.journal.model_events import Compacted, Replied
 from blindplay.llm.client import connect
 from blindplay.llm.settings import ModelSettings
 from blindplay.llm.transcript import transcript
 from tests.support.llama import llama_server
 from tests.support.model_server import call, say, text_of
-from tests.support.players import inductive, play, play_out
-from tests.support.sessions import open_session
+from tests.support.players import play, play_out
+from tests.support.sessions import open_env
 
 SET_UP = """
 def route(): pass
@@ -89,12 +90,14 @@ def test_real_turns_against_llama_server_reuse_its_cache(tmp_path):
         lambda seen: call(f"act({arrows[seen.number]!r})"),
         max_actions=3,
     )
-    session = open_session(tmp_path, max_tokens=opening.session.spent.tokens + 6000)
+    tokens = opening.session.spent.tokens + 6000
     with llama_server(context=4096) as url:
         settings = ModelSettings(name="smollm2", base_url=url, max_output_tokens=48, temperature=0)
         model = connect(settings)
-        assert model.context_window == 4096
-        assert play_out(inductive(model, settings), session) == "max_tokens"
+        assert model.traits.window == 4096
+        env = open_env(tmp_path, model=model, player=settings, max_tokens=tokens)
+        session = env.session
+        assert play_out(InductiveAgent(), env) == "max_tokens"
     replies = [event for event in session.journal.log.events() if isinstance(event, Replied)][3:]
     print(
         "cached of input tokens:",

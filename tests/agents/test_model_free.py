@@ -91,15 +91,14 @@ def test_a_game_without_actions_is_named_as_the_fault(tmp_path, name):
 @each_agent
 def test_an_agent_needs_only_what_a_player_sees(tmp_path, name):
     class Blinkered:
-        def play(self, session):
+        def play(self, env):
             def act(action):
-                step = session.act(action)
-                view.obs = session.obs
+                step = env.act(action)
+                view.obs = env.obs
                 return step
 
-            view = SimpleNamespace(
-                obs=session.obs, seed=0, act=act, check=session.check, timer=session.timer
-            )
+            session = SimpleNamespace(check=env.session.check, timer=env.session.timer)
+            view = SimpleNamespace(obs=env.obs, seed=0, act=act, session=session)
             AGENTS[name]().play(view)
 
     assert played(Blinkered(), tmp_path, Toy("@G", "G.@", bar=True)).stop_reason == "win"

@@ -4,14 +4,14 @@ import shutil
 
 import pytest
 
+from blindplay.agents.inductive import InductiveAgent
 from blindplay.agents.transductive import TransductiveAgent
 from blindplay.journal.model_events import Compacted, Replied
 from blindplay.journal.workspace_events import Alerted
 from blindplay.llm.client import connect
-from blindplay.settings.workspace import WorkspaceSettings
 from tests.support.model_server import ModelServer, call, say
-from tests.support.players import Played, inductive, play_out
-from tests.support.sessions import open_session
+from tests.support.players import Played, play_out
+from tests.support.sessions import open_env
 
 
 def resumes_alike(folder, script, agent, cuts, window=131_072, **budget):
@@ -21,8 +21,8 @@ def resumes_alike(folder, script, agent, cuts, window=131_072, **budget):
         model = connect(settings)
 
         def run(name):
-            session = open_session(folder / name, **budget)
-            return Played(play_out(agent(model, settings), session), session, [])
+            env = open_env(folder / name, model=model, player=settings, **budget)
+            return Played(play_out(agent(), env), env.session, [])
 
         def outcome(played):
             replies = [(reply.purpose, reply.text) for reply in played.events(Replied)]
@@ -32,13 +32,13 @@ def resumes_alike(folder, script, agent, cuts, window=131_072, **budget):
         lines = whole.session.journal.log.path.read_bytes().splitlines(keepends=True)
         for cut in cuts(whole.events()):
             shutil.copytree(folder / "whole", folder / str(cut))
-            (folder / str(cut) / "events.jsonl").write_bytes(b"".join(lines[:cut]))
+            (folder / str(cut) / "games/game/events.jsonl").write_bytes(b"".join(lines[:cut]))
             assert outcome(run(str(cut))) == outcome(whole), f"cut after {lines[cut - 1][:200]}"
     return whole
 
 
 def everywhere(events):
-    return range(1, len(events) + 1)
+    return range(1, len(events))
 
 
 @pytest.mark.req("CTX-6")
@@ -56,7 +56,9 @@ def test_the_inductive_agent_through_a_compaction(tmp_path):
             say("```python\nact('right')\n```", usage=usage),
         ][seen.turn]
 
-    whole = resumes_alike(tmp_path, script, inductive, everywhere, window=20_000, max_actions=5)
+    whole = resumes_alike(
+        tmp_path, script, InductiveAgent, everywhere, window=20_000, max_actions=5
+    )
     assert whole.events(Compacted) and whole.actions == ["right", "left", "up", "right", "left"]
 
 
@@ -74,7 +76,7 @@ def test_the_inductive_agent_through_a_second_opinion(tmp_path):
         alert = next(i for i, e in enumerate(events) if isinstance(e, Alerted) and e.stage == 3)
         return range(alert + 1, alert + 10)
 
-    whole = resumes_alike(tmp_path, script, inductive, around_the_opinion, max_actions=260)
+    whole = resumes_alike(tmp_path, script, InductiveAgent, around_the_opinion, max_actions=260)
     assert "right" in whole.actions
 
 
@@ -85,8 +87,13 @@ def test_the_transductive_agent(tmp_path):
             return say("ACTION: space")
         return say("ACTION: up")
 
-    def agent(model, settings):
-        return TransductiveAgent(model, settings, WorkspaceSettings(pictures=False))
-
-    whole = resumes_alike(tmp_path, script, agent, everywhere, game="maze-nobar", max_actions=2)
+    whole = resumes_alike(
+        tmp_path,
+        script,
+        TransductiveAgent,
+        everywhere,
+        pictures=False,
+        game="maze-nobar",
+        max_actions=2,
+    )
     assert len(whole.events(Replied)) == 3

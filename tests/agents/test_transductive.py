@@ -3,15 +3,10 @@ import pytest
 from blindplay.agents.transductive import TransductiveAgent, chosen_action
 from blindplay.core.errors import Refused
 from blindplay.journal.model_events import Replied
-from blindplay.settings.workspace import WorkspaceSettings
 from tests.support.model_server import in_order, say
 from tests.support.players import play
 
 pytestmark = pytest.mark.req("AGT-8")
-
-
-def transductive(**view):
-    return lambda model, settings: TransductiveAgent(model, settings, WorkspaceSettings(**view))
 
 
 @pytest.mark.parametrize(
@@ -36,7 +31,7 @@ def test_a_reply_that_chose_nothing_plays_nothing(reply):
 
 def test_each_request_stands_alone_and_illegal_actions_cost_nothing(tmp_path):
     answers = ["My secret note. ACTION: right", "ACTION: click(99, 1)", "ACTION: LEFT"]
-    played = play(tmp_path, in_order(*map(say, answers)), agent=transductive(), max_actions=2)
+    played = play(tmp_path, in_order(*map(say, answers)), agent=TransductiveAgent, max_actions=2)
     assert played.actions == ["right", "left"]
     for seen in played.requests:
         assert (len(seen.messages), seen.pictures) == (2, 1)
@@ -46,13 +41,17 @@ def test_each_request_stands_alone_and_illegal_actions_cost_nothing(tmp_path):
 
 
 def test_digits_without_pictures_and_play_after_a_death(tmp_path):
-    agent = transductive(board="digits", pictures=False)
-    played = play(tmp_path, in_order(say("up")), "maze-mini", agent, max_actions=40)
+    view = {"board": "digits", "pictures": False}
+    played = play(
+        tmp_path, in_order(say("up")), "maze-mini", TransductiveAgent, max_actions=40, **view
+    )
     assert "reset" in played.actions and played.reason == "max_actions"
     assert "9 blue" in played.requests[0].text and not played.requests[0].pictures
 
 
 @pytest.mark.req("AGT-4")
 def test_a_model_that_names_no_action_stalls(tmp_path):
-    played = play(tmp_path, in_order(say("Hm.")), agent=transductive(), model={"max_idle_turns": 3})
+    played = play(
+        tmp_path, in_order(say("Hm.")), agent=TransductiveAgent, model={"max_idle_turns": 3}
+    )
     assert (played.reason, len(played.requests)) == ("stalled", 3)

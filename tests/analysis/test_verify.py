@@ -2,14 +2,12 @@ import json
 import shutil
 
 import pytest
-from blindplay.frontends.external import ExternalGame, create_run
 
+from blindplay import Env
 from blindplay.core.steps import own_frames
 from blindplay.games import practice
 from blindplay.games.disguise import Disguise
 from blindplay.journal import frames
-from blindplay.journal.run import EpisodeSpec
-from blindplay.settings.run import Settings
 from tests.support.commands import blindplay
 from tests.support.corridor import write_corridor
 from tests.support.runs import edited_info, edited_journal, scripted_run
@@ -60,20 +58,16 @@ def test_disguised_passes_of_a_practice_game(tmp_path):
 
 @pytest.mark.req("VER-1", "VER-4")
 def test_an_external_player_without_a_sandbox_who_resumes(tmp_path, games_dir):
-    settings, entry = (
-        Settings(games_dir=games_dir, sandbox="none"),
-        EpisodeSpec.numbered(1, "corr-v1", 0),
-    )
-    run = create_run(tmp_path / "run", settings, [entry])
+    run = tmp_path / "run"
     for reason in ("idle", "closed"):
-        game = ExternalGame(run, entry, settings)
-        game.opening()
-        game.run("act('right')")
-        game.close(reason)
-    result = blindplay("verify", run.path, "--json").json
+        env = Env("corr", out=run, games_dir=games_dir, sandbox="none")
+        env.reset()
+        env.step("act('right')")
+        env.close(reason)
+    result = blindplay("verify", run, "--json").json
     assert result["games"][0]["levels_completed"] == 1
     assert list(result["caveats"]) == ["no_sandbox", "external", "resumed", "undisguised"]
-    assert "- No sandbox" in blindplay("verify", run.path).out
+    assert "- No sandbox" in blindplay("verify", run).out
 
 
 @pytest.mark.req("VER-4")

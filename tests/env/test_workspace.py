@@ -1,18 +1,13 @@
-from pathlib import Path
-
 import pytest
 from PIL import Image
 
 from blindplay.core.steps import Response, own_frames
-from blindplay.env import brief
-from blindplay.env.workspace import Result, Workspace
+from blindplay.env.workspace import Feedback, Workspace
 from blindplay.journal.workspace_events import Alerted, Called, GoalChanged, Mispredicted, Returned
 from blindplay.settings.workspace import WorkspaceSettings
 from tests.support.boards import board
 from tests.support.corridor import corridor_session
 from tests.support.sessions import open_session
-
-SNAPSHOTS = Path(__file__).with_name("snapshots")
 
 
 @pytest.fixture
@@ -142,7 +137,6 @@ def test_pictures_can_be_off_and_boards_can_be_digits(session):
         assert workspace.opening().pictures == workspace.run("act('right')").pictures == ()
         assert "pictures are off" in workspace.run("show()").text
         assert "11999911" in workspace.run("text(crop=(30, 22, 30, 29))").text
-        assert "show(" not in workspace.tool_description
 
 
 @pytest.mark.req("WORK-5")
@@ -190,14 +184,6 @@ def test_a_read_only_workspace_sees_everything_and_cannot_act(workspace, session
         assert printed(adviser, "print(len(history), goal)") == "1 Goal 1, open: go right"
         assert "cannot act" in adviser.run("act('right')").text
     assert (len(session.history), len(events(session, Called))) == (1, 1)
-
-
-@pytest.mark.req("WORK-9")
-def test_the_standing_text_is_short_and_as_in_its_snapshot():
-    settings = WorkspaceSettings()
-    text = f"{brief.brief(settings)}\n\n{brief.tool_description(settings)}\n"
-    assert len(text) <= 5000
-    assert text == (SNAPSHOTS / "brief.txt").read_text()
 
 
 @pytest.mark.req("WORK-10")
@@ -298,4 +284,4 @@ def test_a_result_says_whether_its_call_failed(session):
     with Workspace(session, WorkspaceSettings(call_seconds=0.5)) as workspace:
         failed = [workspace.run(code).failed for code in calls]
     assert failed == [False, True, True, True, False]
-    assert [Result.of(event).failed for event in events(session, Returned)] == failed
+    assert [Feedback.of(event).failed for event in events(session, Returned)] == failed

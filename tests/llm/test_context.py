@@ -111,7 +111,7 @@ def test_one_thought_gets_only_a_share_of_a_games_time(tmp_path):
             chat.begin("The brief.")
             chat.tell("Play.")
             chat.ask()
-    assert [seen.body.get("thinking_budget_tokens") for seen in server.requests] == [600, None]
+    assert [seen.body.get("thinking_budget_tokens") for seen in server.requests] == [300, None]
 
 
 @pytest.mark.req("CTX-7")

@@ -10,6 +10,7 @@ from blindplay.core.errors import RunError, UserError
 from blindplay.journal.run import Run
 from blindplay.kaggle import player, wheels
 from blindplay.online import connection
+from blindplay.sandbox import backends
 from blindplay.settings.run import Settings
 from tests.support.api_server import Mishap, nth
 from tests.support.commands import blindplay
@@ -52,7 +53,7 @@ def test_the_metadata_ties_notebook_wheels_and_model_together(build, tmp_path):
     plan = plan_of(tmp_path / "sub")
     assert plan["seconds"] == 9 * 3600 - 600
     with zipfile.ZipFile(tmp_path / "sub/dataset" / plan["wheel"]) as wheel:
-        assert "blindplay/workspace/prompts/brief.txt" in wheel.namelist()
+        assert "blindplay/prompts/brief.txt" in wheel.namelist()
 
 
 @pytest.mark.req("KAG-1")
@@ -179,7 +180,7 @@ def test_a_machine_without_a_sandbox(api, monkeypatch, choice, agent, label):
             raise UserError("Cannot sandbox the player's code")
         return setting
 
-    monkeypatch.setattr(sandbox, "choose", choose)
+    monkeypatch.setattr(backends, "choose", choose)
     api = api(forced=True)
     with ModelServer(in_order(call("act('right', 'right')", text="ACTION: right"))) as model:
         assert player.attempt(job(api, model, without_sandbox=choice))

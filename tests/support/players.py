@@ -1,16 +1,13 @@
 """Model agents playing a practice game against a scripted server."""
 
 from dataclasses import dataclass
-from functools import partial
 
 from blindplay.agents.inductive import InductiveAgent
 from blindplay.core.errors import Stop
 from blindplay.env.session import Session
-from blindplay.env.workspace import Workspace
 from blindplay.llm.client import connect
-from blindplay.settings.workspace import WorkspaceSettings
 from tests.support.model_server import ModelServer, Seen
-from tests.support.sessions import open_session
+from tests.support.sessions import open_env
 
 
 @dataclass
@@ -27,28 +24,30 @@ class Played:
         return [event for event in self.session.journal.log.events() if isinstance(event, kind)]
 
 
-def inductive(model, settings, **workspace):
-    opener = partial(Workspace, settings=WorkspaceSettings(**{"sandbox": "none", **workspace}))
-    return InductiveAgent(model, settings, opener)
-
-
-def play_out(agent, session):
+def play_out(agent, env):
     """Play until the game stops, and return the reason."""
-    try:
-        agent.play(session)
-    except Stop as stop:
-        return stop.reason
-    finally:
-        session.journal.close()
+    with env:
+        try:
+            agent.play(env)
+        except Stop as stop:
+            env.end(stop.reason)
+            return stop.reason
     raise AssertionError("the agent gave up")
 
 
 def play(
-    folder, script, game="maze", agent=inductive, window=131_072, model=None, server=None, **budget
+    folder,
+    script,
+    game="maze",
+    agent=InductiveAgent,
+    window=131_072,
+    model=None,
+    server=None,
+    **settings,
 ):
-    """`model` holds model settings, `server` the server's options, and `budget` the game's."""
-    session = open_session(folder, game, **budget)
+    """`model` holds model settings, `server` the server's options, and `settings` any others."""
     with ModelServer(script, window, **server or {}) as server:
-        settings = server.settings(**model or {})
-        reason = play_out(agent(connect(settings), settings), session)
-    return Played(reason, session, server.requests)
+        player = server.settings(**model or {})
+        env = open_env(folder, game, model=connect(player), player=player, **settings)
+        reason = play_out(agent(), env)
+    return Played(reason, env.session, server.requests)

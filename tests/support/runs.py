@@ -4,12 +4,9 @@ import json
 from contextlib import contextmanager, suppress
 
 from blindplay.core.errors import Stop
-from blindplay.env.session import Session
+from blindplay.env.env import Env
 from blindplay.games.catalogue import find_games
-from blindplay.journal.game_events import Ended
-from blindplay.journal.log import Writer
 from blindplay.journal.run import Run, RunInfo, plan_entries
-from blindplay.runner.game import open_engine
 from blindplay.settings.run import Settings
 
 
@@ -21,13 +18,10 @@ def scripted_run(path, actions, games, **settings):
     run = Run.create(path, RunInfo(settings=settings.model_dump(mode="json"), games=entries))
     for entry in entries:
         script = actions[entry.game_id] if isinstance(actions, dict) else actions
-        engine = open_engine(sources[entry.game_id], entry, settings.disguise)
-        with Writer(run.log(entry)) as journal:
-            session = Session(engine, entry, journal, settings)
-            with suppress(Stop):
-                for action in script(entry.seed) if callable(script) else script:
-                    session.act(action)
-            journal.append(Ended(reason=session.stop_reason or "gave_up"))
+        with suppress(Stop), Env.in_run(run, entry, settings) as env:
+            for action in script(entry.seed) if callable(script) else script:
+                env.act(action)
+            env.close("gave_up")
     return run
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from blindplay.core.actions import ARROWS
 from blindplay.core.steps import Response, own_frames
 from tests.support.players import play_out
-from tests.support.sessions import open_session
+from tests.support.sessions import open_env
 
 TILE, MARGIN = 4, 8
 COLOURS = {".": 5, "#": 3, "@": 9, "G": 14, "X": 8, "a": 11, "b": 12, "c": 15}
@@ -79,9 +79,9 @@ class Toy:
 def played(agent, folder, game, seed=0, max_actions=300):
     """The session after an agent has played a toy, or a practice game given by name."""
     source = {"game": game} if isinstance(game, str) else {"engine": game}
-    session = open_session(folder, seed=seed, max_actions=max_actions, **source)
-    play_out(agent, session)
-    return session
+    env = open_env(folder, seed=seed, max_actions=max_actions, **source)
+    play_out(agent, env)
+    return env.session
 
 
 def actions(session, level=None):

@@ -158,7 +158,7 @@ class Env:
             return self._result(Feedback(f"Play is over ({stop.reason})."))
 
     def act(self, action: str) -> Step:
-        """Play one action, with no code. Raises `Refused` if it is illegal, `Stop` once play is over."""
+        """Play one action. Raises `Refused` if it is illegal, and `Stop` once play is over."""
         self._check_open()
         self._played, before = True, len(self.history)
         step = self.session.act(action)
@@ -167,7 +167,7 @@ class Env:
         return step
 
     def memory(self) -> str:
-        """What a player whose context is gone must be told: its goals, functions, files and notes."""
+        """What a player needs when its context is gone: its goals, functions, files and notes."""
         return self.workspace.memory()
 
     def close(self, reason: StopReason = "idle", detail: str = "") -> None:

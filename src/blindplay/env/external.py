@@ -26,7 +26,7 @@ def open_external(path: Path) -> Run:
 
 
 class ExternalRun:
-    """Holds the run against other writers until it is closed. Its folder is made with its first game."""
+    """Holds the run against other writers until closed. The first game makes its folder."""
 
     def __init__(self, path: Path, settings: Settings, run: Run | None = None) -> None:
         if settings.remote:

@@ -1,4 +1,4 @@
-"""Trying the sandbox, the helpers and the observers on a practice game, before anything is paid for."""
+"""Trying the sandbox, the helpers and the observers on a practice game, before play."""
 
 import tempfile
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""All that is said to a player in words of ours. Each prompt is a Jinja text file in this folder."""
+"""What is said to a player. Each prompt is a Jinja text file in this folder."""
 
 import difflib
 import json

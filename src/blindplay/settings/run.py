@@ -107,7 +107,7 @@ class Settings(
 
     @property
     def cost_cap(self) -> float:
-        """The default holds only where prices are known, so unlike `run_cost` it refuses no model."""
+        """The default holds only where prices are known: unlike `run_cost` it refuses no model."""
         return self.run_cost or DEFAULT_RUN_COST
 
     @property
