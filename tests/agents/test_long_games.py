@@ -44,7 +44,7 @@ def test_requests_only_grow_until_a_summary_and_always_fit(compacted):
     for before, after in pairwise(compacted.requests):
         assert after.body["tools"] == before.body["tools"]
         assert after.tokens + after.body["max_tokens"] <= WINDOW
-        if before.wants_summary:
+        if before.wants_summary and not after.wants_summary:
             assert after.messages[0] == before.messages[0] and after.turn == 0
         else:
             assert after.messages[: len(before.messages)] == before.messages
@@ -54,7 +54,9 @@ def test_requests_only_grow_until_a_summary_and_always_fit(compacted):
 @pytest.mark.req("CTX-4")
 def test_what_matters_outlives_every_compaction(compacted):
     assert "up" not in compacted.actions  # nothing in a summary is run
-    for summary in (seen for seen in compacted.requests[:-2] if seen.wants_summary):
+    for summary, after in pairwise(compacted.requests[:-1]):
+        if not summary.wants_summary or after.wants_summary:
+            continue
         first, second = compacted.requests[summary.number + 1 :][:2]
         kept = ["Doors need keys", "maroon ring", "Violet is the", "route", "map.json", "Level 1"]
         assert [words for words in kept if words not in first.news] == []

@@ -190,7 +190,9 @@ def test_an_arms_own_keys_beat_the_environment_on_resume_too(monkeypatch):
 @pytest.mark.req("CLI-11")
 def test_mcp_obeys_or_refuses_settings_for_a_run_that_it_picks_up(monkeypatch):
     served = []
-    monkeypatch.setattr("blindplay.frontends.mcp_server.serve", lambda s, _: served.append(s))
+    monkeypatch.setattr(
+        "blindplay.frontends.mcp_server.serve", lambda run: served.append(run.settings)
+    )
     blindplay("open", "maze-mini", "--out", "run")
     blindplay("close", "run")
     wait_until(lambda: not Path("run/shell.sock").exists())

@@ -169,7 +169,7 @@ def test_ctrl_c_leaves_a_valid_run(tmp_path, out):
         ("play --games-dir .", "games download"),
         ("play --agent clever", "explorer"),
         ("play --agent nosuch.module:X", "No module named"),
-        ("play --agent os:getcwd", "play(session)"),
+        ("play --agent os:getcwd", "no play method"),
         ("play --agent inductive", "--model"),
         ("play --model qwen", "--base-url"),
         ("play --base-url http://127.0.0.1:1/v1", "--model"),

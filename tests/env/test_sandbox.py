@@ -20,7 +20,7 @@ import pytest
 
 import blindplay
 from blindplay.core.errors import UserError
-from blindplay.sandbox import backends, bubblewrap, launch, view
+from blindplay.sandbox import backends, bubblewrap, filesystem, launch
 from tests.support.kernels import ISOLATING, open_kernel, printed, require
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the back ends need Linux")
@@ -102,8 +102,8 @@ def test_secrets_inside_a_needed_folder_stay_hidden(back_end, tmp_path, monkeypa
         (libraries / name).parent.mkdir(parents=True, exist_ok=True)
         (libraries / name).write_text("text")
     (libraries / "shortcut").symlink_to("deep/games")
-    monkeypatch.setattr(view, "SYSTEM_LIBRARIES", (*view.SYSTEM_LIBRARIES, libraries))
-    monkeypatch.setattr(view, "_installation", view._installation.__wrapped__)
+    monkeypatch.setattr(filesystem, "SYSTEM_LIBRARIES", (*filesystem.SYSTEM_LIBRARIES, libraries))
+    monkeypatch.setattr(filesystem, "_installation", filesystem._installation.__wrapped__)
     monkeypatch.setenv("A_USERS_KEY", "s3cret")
     run = libraries / "run"
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from blindplay.env import kernel
 from blindplay.env.recovery import copy_game
 from blindplay.env.snapshots import KEPT_CALLS
 from blindplay.env.workspace import Workspace
 from blindplay.games import practice
 from blindplay.journal.log import GameLog
 from blindplay.journal.workspace_events import Returned
+from blindplay.sandbox import kernel
 from blindplay.settings.workspace import WorkspaceSettings
 from tests.support.sessions import open_session
 

@@ -28,7 +28,7 @@ def require(back_end):
 def open_kernel(folder, back_end, hidden=(), **limits):
     """The player's files are in `folder / "files"`."""
     settings = WorkspaceSettings(sandbox=back_end, **limits)
-    host = Host(open_session(folder / "journal"), settings, read_only=False)
+    host = Host(open_session(folder / "journal"), settings, read_only=False, helpers={})
 
     def answer(request):
         if request.get("op") != "echo":

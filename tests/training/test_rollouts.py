@@ -83,7 +83,7 @@ def test_a_failing_sampler_ends_every_episode(tmp_path):
 
 @pytest.mark.req("TRAIN-1")
 def test_a_fault_of_the_harness_is_no_reward(tmp_path, monkeypatch):
-    monkeypatch.setattr("blindplay.env.workspace.Workspace.run", lambda *_: {}["bug"])
+    monkeypatch.setattr("blindplay.env.workspace.Workspace.run", lambda *_, **__: {}["bug"])
     with pytest.raises(RunError, match="KeyError"):
         scripted(tmp_path, [[fenced("pass")]])
 

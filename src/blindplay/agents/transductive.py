@@ -26,8 +26,7 @@ class TransductiveAgent:
         chat, patience = env.conversation(), Patience(env)
         colours = list(zip(env.settings.symbols, PALETTE, strict=True))
         brief = env.prompts("transductive_brief", colours=colours)
-        reply = chat.open_reply  # after a resume, it may never have been played
-        refusal = _play(reply, env) if reply and reply.actions_used == len(env.history) else None
+        refusal = _finish_cut_turn(env)
         while True:
             patience.next_turn()
             if env.obs.state == "dead":  # there is nothing to choose
@@ -54,6 +53,16 @@ def _show(env: Env, refusal: str | None) -> tuple[str, list[str]]:
     if not env.settings.pictures:
         return words, []
     return words, [env.session.journal.save_picture(png(picture(obs.grid)))]
+
+
+def _finish_cut_turn(env: Env) -> str | None:
+    """After a resume, play the journal's last reply if that was never played."""
+    replies = [
+        each for each in env.session.events() if isinstance(each, Replied) and not each.dropped
+    ]
+    if replies and replies[-1].actions_used == len(env.history):
+        return _play(replies[-1], env)
+    return None
 
 
 def _play(reply: Replied, env: Env) -> str | None:

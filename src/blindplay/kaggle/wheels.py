@@ -10,7 +10,7 @@ from pathlib import Path
 
 from blindplay.core.errors import RunError, UserError
 
-_PACKAGE = Path(__file__).parents[2]
+_PACKAGE = Path(__file__).parents[1]
 _WHEEL_INFO = "Wheel-Version: 1.0\nGenerator: blindplay\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 # pip takes only the tags that it is given. These are all that glibc 2.31 and later can run.
 _PLATFORMS = ["manylinux2014_x86_64", *(f"manylinux_2_{minor}_x86_64" for minor in range(5, 32))]

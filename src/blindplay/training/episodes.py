@@ -52,10 +52,11 @@ def new_run(recipe: Recipe, games: Sequence[Game], path: Path) -> Run:
 def play_episode(recipe: Recipe, run: Run, entry: EpisodeSpec, model: Model) -> Terms:
     """A fault of the harness is raised: as a reward of nothing, it would be learnt from."""
     log, limited = run.log(entry), _Limited(model, recipe.max_turns)
-    with suppress(Stop), Env.in_run(run, entry, recipe.settings, model=limited) as env:
+    # Whatever is raised ends the journal, and is read from there.
+    with suppress(Exception), Env.in_run(run, entry, recipe.settings, model=limited) as env:
         InductiveAgent().play(env)
     events = list(log.events())
-    if (summary := summarise(entry, events)).stop_reason in FAILURES:
+    if (summary := summarise(entry, events)).stop_reason in (*FAILURES, "unfinished"):
         raise RunError(f"the episode {entry.key} of {run.path} failed: {summary.detail}")
     return reward_terms(events)
 
