@@ -7,13 +7,13 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from blindplay.analysis.export.gif import board_image
 from blindplay.journal.frames import pack
 from blindplay.journal.game_events import Acted, Ended, Started
 from blindplay.journal.log import Writer
 from blindplay.journal.model_events import Compacted, Prompted, Replied, ToolCall, Usage
 from blindplay.journal.run import Run, RunInfo, plan_entries
 from blindplay.journal.workspace_events import Alerted, Called, GoalChanged, Mispredicted, Returned
-from blindplay.viewer.gif import board_image
 from blindplay.viewer.library import Library
 from blindplay.viewer.server import Server
 

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from blindplay.analysis import exports
+from blindplay.analysis.export import recording
+from blindplay.analysis.export.files import destinations, drafted, narrowed
 from blindplay.cli import options
 from blindplay.cli.terminal import say, tell
 from blindplay.core.outputs import check_replaceable
@@ -39,7 +40,7 @@ def export(
 ) -> None:
     """Write a run as official recordings, as GIFs or as a chat dataset, and print the paths."""
     whole = Run.open(run)
-    chosen = exports.narrowed(whole, game or (), min_score)
+    chosen = narrowed(whole, game or (), min_score)
     write = {Format.RECORDING: _recordings, Format.GIF: _gifs, Format.DATASET: _dataset}[format]
     write(chosen, out)
     if len(chosen.info.games) < len(whole.info.games):
@@ -48,23 +49,23 @@ def export(
 
 def _recordings(run: Run, out: Path | None) -> None:
     marks = {
-        exports.recording_name(run, entry): exports.recording_mark(run, entry)
+        recording.recording_name(run, entry): recording.recording_mark(run, entry)
         for entry in run.info.games
     }
     for entry, path in zip(run.info.games, _paths(run, Format.RECORDING, out, marks), strict=True):
-        with exports.drafted(path) as draft:
-            exports.write_recording(run, entry, draft)
+        with drafted(path) as draft:
+            recording.write_recording(run, entry, draft)
         say(path)
     if run.info.settings.get("disguise") is not None:
         tell("The disguise was taken off, so that the recordings replay on the real games.")
 
 
 def _gifs(run: Run, out: Path | None) -> None:
-    from blindplay.viewer.gif import GIF_MARK, write_gif
+    from blindplay.analysis.export.gif import GIF_MARK, write_gif
 
     marks = {f"{entry.key}.gif": GIF_MARK for entry in run.info.games}
     for entry, path in zip(run.info.games, _paths(run, Format.GIF, out, marks), strict=True):
-        with exports.drafted(path) as draft:
+        with drafted(path) as draft:
             write_gif(run.log(entry).events(), draft)
         say(path)
 
@@ -74,7 +75,7 @@ def _dataset(run: Run, out: Path | None) -> None:
     from blindplay.training.dataset import write_dataset
 
     [path] = _paths(run, Format.DATASET, out, {"dataset.jsonl": _DATASET_MARK})
-    with exports.drafted(path) as draft:
+    with drafted(path) as draft:
         weights = stored_settings(run.info.settings).rewards
         lines = write_dataset([run], draft, weights=weights)
     say(path)
@@ -83,7 +84,7 @@ def _dataset(run: Run, out: Path | None) -> None:
 
 def _paths(run: Run, format: Format, out: Path | None, marks: dict[str, bytes]) -> list[Path]:
     """Where each named file goes. Only the run's own folder of exports is ours to overwrite."""
-    paths = exports.destinations(out or run.path / "exports" / format, list(marks))
+    paths = destinations(out or run.path / "exports" / format, list(marks))
     if out:
         for path, mark in zip(paths, marks.values(), strict=True):
             check_replaceable(path, mark, "--out")

@@ -10,7 +10,7 @@ from typing import Literal
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from blindplay.analysis.exports import drafted
+from blindplay.analysis.export.files import drafted
 from blindplay.core.errors import UserError, first_problem
 from blindplay.journal.run import Run, check_unused
 from blindplay.training.chat import Json

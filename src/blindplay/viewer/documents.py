@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from blindplay.analysis.export.gif import board_image
 from blindplay.core.actions import BOARD_SIZE
 from blindplay.core.palette import BLACK
 from blindplay.core.rhae import level_scores
@@ -17,7 +18,6 @@ from blindplay.journal.game_events import Acted, Started
 from blindplay.journal.log import Event
 from blindplay.journal.model_events import Prompted
 from blindplay.journal.workspace_events import Returned
-from blindplay.viewer.gif import board_image
 from blindplay.viewer.index import Index
 from blindplay.viewer.sources import Game
 

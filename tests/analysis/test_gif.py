@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
+from blindplay.analysis.export.gif import SCALE, write_gif
 from blindplay.core.errors import UserError
 from blindplay.core.palette import PALETTE
-from blindplay.viewer.gif import SCALE, write_gif
 from tests.support.viewing import board, story
 
 pytestmark = pytest.mark.req("VIEW-15")

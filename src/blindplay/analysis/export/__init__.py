@@ -1,0 +1,1 @@
+"""A run in other forms: official recordings, GIFs, chat datasets and CSV."""
