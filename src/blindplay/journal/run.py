@@ -64,6 +64,18 @@ class Harness(BaseModel, frozen=True):
     tool_description: str | None = None
 
 
+class ForkInfo(BaseModel, frozen=True):
+    """Where a run's one game was copied from. Such a run is never a first contact."""
+
+    run: str  # the name of the source's folder
+    game: str  # the game's key there
+    level: int  # the level that the fork began at, counted from 1
+    events: int  # how many of its journal's first events are inherited
+
+    def __str__(self) -> str:
+        return f"a fork of {self.run}, game {self.game}, at level {self.level}"
+
+
 class RunInfo(BaseModel, frozen=True):
     format: int = FORMAT
     version: str = Field(default_factory=lambda: version("blindplay"))
@@ -75,6 +87,7 @@ class RunInfo(BaseModel, frozen=True):
     versions: dict[str, Version] = {}  # by id, of the games that came from a folder
     harness: Harness = Harness()
     arm: ArmInfo | None = None
+    fork: ForkInfo | None = None
     resumes: tuple[Resume, ...] = ()
 
     @property
