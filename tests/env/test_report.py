@@ -9,6 +9,7 @@ from blindplay.core.palette import DIGITS, LETTERS
 from blindplay.core.steps import Observation
 from blindplay.env.report import Reporter
 from blindplay.perception.text import short_text
+from blindplay.perception.timer import TimerBar
 from tests.support.boards import board, step_through, world
 
 ARROWS = ("up", "down", "left", "right")
@@ -19,6 +20,7 @@ class KnownBar:
 
     mask = np.arange(64 * 64).reshape(64, 64) >= 63 * 64
     left = None
+    last_lap = -1
 
     def actions_left(self, grid):
         return self.left
@@ -63,9 +65,8 @@ def test_a_batch_gives_its_net_change_and_idle_steps():
     assert Game().turn(*walk(at(0), at(2), ticked, ticked, ticked), stopped=["Stopped."]) == (
         "Played right x4.\n"
         "Stopped.\n"
-        "In all:\n"
-        "- 2x2 B at (10,0) moved right 4 to (10,4)\n"
-        "No effect on the board: right (history[2:4]).\n"
+        "- 2x2 B moved right 4 from (10,0) to (10,4)\n"
+        "No effect: actions 3-4.\n"
         "Level 1 of 3, 4 actions used."
     )
 
@@ -75,7 +76,9 @@ def test_no_net_change_is_told_apart_from_no_effect():
     tick = step_through(at(0), at(0, ("Y", 63, 0)), effect="timer")
     assert "Only the timer bar changed." in Game().turn(tick)
     assert "Nothing changed." in Game().turn(*walk(at(0), at(0)))
-    assert "changed, but ended as it began" in Game().turn(*walk(at(0), at(2), at(0)))
+    assert "right 2, left 2, back to (10,0)" in Game().turn(*walk(at(0), at(2), at(0)))
+    blink = walk(at(0), at(0, ("Y", 30, 30)), at(0))
+    assert "changed, but ended as it began" in Game().turn(*blink)
     assert Game().reporter.turn([], observation(at(0)), []).startswith("No action played.")
 
 
@@ -86,7 +89,7 @@ def test_only_steps_since_a_reset_are_compared():
         step_through(at(8), at(0), index=1, action="reset"),
         step_through(at(0), at(2), index=2),
     ]
-    assert "Level 1 restarted.\nSince then:\n- 2x2 B at (10,0) moved right 2" in Game().turn(*steps)
+    assert "Level 1 restarted.\nSince then:\n- 2x2 B moved right 2" in Game().turn(*steps)
 
 
 @pytest.mark.req("REP-2")
@@ -100,7 +103,7 @@ def test_any_batch_on_any_board_is_short(grain):
         for i, pair in enumerate(pairwise(boards))
     ]
     report = Game(boards[0]).turn(*steps)
-    assert report.startswith("Played 300 actions: click(0, 7), ")
+    assert report.startswith("Played 300 actions.\n")
     assert len(report) < 1000
 
 
@@ -115,28 +118,26 @@ def test_first_tries_are_told_one_by_one_and_later_ones_summed():
 
     game = Game()
     assert game.turn(*there_and_back(0)).splitlines()[1:-1] == [
-        "- right: 2x2 B at (10,0) moved right 2 to (10,2)",
-        "- up: no effect on the board",
-        "- left: 2x2 B at (10,2) moved left 2 to (10,0)",
+        "- right: 2x2 B moved right 2 to (10,2)",
+        "- up: no effect",
+        "- left: 2x2 B moved left 2 to (10,0)",
     ]
-    assert "ended as it began" in game.turn(*there_and_back(3))
+    assert "back to (10,0)" in game.turn(*there_and_back(3))
 
 
 @pytest.mark.req("REP-3")
-def test_animations_are_flagged_only():
-    game, flash = Game(), step_through(at(0), board(floor="R"), at(0))
-    assert game.turn(flash).splitlines()[1:3] == [
-        "Nothing changed.",
-        "Animated: history[0] (2 frames). trace(history[0]) describes it.",
-    ]
-    assert "trace" not in game.turn(flash)
-    assert "Animated" not in game.turn(step_through(at(0), at(2), at(2)))
+def test_an_animation_is_flagged_only_where_nothing_else_shows_it():
+    game, red = Game(), board(floor="R")
+    assert "Nothing changed, but trace(0) shows an animation." in game.turn(
+        step_through(at(0), red, at(0))
+    )
+    assert "trace" not in game.turn(step_through(at(0), red, at(2)))
 
 
 @pytest.mark.req("REP-4")
 def test_what_is_new_is_said_once():
     game, key = Game(), ("YY Y.", 30, 30)
-    assert "New in this level: colour Y; 2x2 Y at (30,30)." in game.turn(*walk(at(0), at(0, key)))
+    assert "New: colour Y; 2x2 Y at (30,30)." in game.turn(*walk(at(0), at(0, key)))
     assert "New" not in game.turn(*walk(at(0, key), at(0, key, (".Y YY", 40, 40))))
     assert game.reporter.novel(step_through(at(0), at(2))) is None
     assert game.reporter.novel(step_through(at(0), at(0, ("YYY", 5, 5)))) == "1x3 Y at (5,5)"
@@ -148,7 +149,26 @@ def test_a_resized_frame_is_not_news():
         return at(0, (np.pad(np.full((side, side), 5, np.int8), 1, constant_values=2), 20, 20))
 
     won = step_through(framed(20), framed(20), outcome="level", next_level=framed(24))
-    assert "New on level 2: no colour, and no" in Game(framed(20)).turn(won, level=2)
+    assert "New" not in Game(framed(20)).turn(won, level=2)
+
+
+@pytest.mark.req("REP-4")
+def test_the_one_new_object_is_named_among_resized_bars_and_fragments():
+    ring, hook = "GGGG G..G G..G GGGG", "RRRY R... R..."
+    first = at(0, ("YYYYYYYY", 3, 3), (ring, 20, 20), (hook, 30, 30))
+    bars = [("Y" * length, 2 * length, 50) for length in (3, 5, 12)]
+    half_hidden = [(ring, 40, 3), ("BB BB", 39, 2), (ring, 50, 3), (hook, 50, 7)]
+    second = at(0, *bars, *half_hidden, ("GRG RYR GRG", 30, 30))
+    won = step_through(first, first, outcome="level", next_level=second)
+    assert "New on level 2: 3x3 R+G+Y at (30,30).\n" in Game(first).turn(won, level=2)
+
+
+@pytest.mark.req("REP-2")
+def test_of_a_very_long_batch_the_end_is_followed_and_the_rest_summed():
+    boards = [at(2 * (n % 2), *[("Y", 40, 40)] * (n > 5)) for n in range(2002)]
+    lines = Game().turn(*walk(*boards)).splitlines()
+    assert lines[1] == "In sum, the actions before 1802 changed rows 10-40, cols 0-40. From there:"
+    assert lines[2].endswith("(200 moves), back to (10,2)")
 
 
 @pytest.mark.req("SEE-9")
@@ -164,7 +184,7 @@ def test_a_scroll_is_noticed_even_when_it_passes_a_whole_view():
 def test_a_long_scroll_is_not_told_as_moves_and_shows_the_new_view():
     views = [world(0)[row : row + 64, :64] for row in range(0, 96, 16)]
     report = Game(views[0]).turn(*walk(*views, action="down"))
-    assert report.splitlines()[1] == "The view scrolled on down (history[0:5]). It now shows:"
+    assert report.splitlines()[1] == "- the view scrolled"
     assert "moved" not in report and short_text(views[-1]) in report
 
 
@@ -188,10 +208,7 @@ def winning_step():
 def test_a_won_level_shows_the_win_and_the_next_board():
     game = Game()
     assert game.turn(winning_step(), level=2).splitlines()[1:] == [
-        "Level 1 won by up (history[0]):",
-        "- 2x2 B at (10,0) moved right 2 to (10,2)",
-        "- 1x1 G at (10,2) is covered or gone",
-        "State briefly the rules that you learned.",
+        "Level 1 won by up (history[0]).",
         "New on level 2: colour R; 1x3 R at (5,5).",
         "Level 2 of 3, 1 action used.",
         "      0000000000111111111122222222223333333333444444444455555555556666",
@@ -206,10 +223,9 @@ def test_a_won_level_shows_the_win_and_the_next_board():
 
 
 @pytest.mark.req("REP-5")
-def test_a_won_game_asks_for_nothing():
+def test_a_won_game_says_so():
     report = Game().turn(step_through(at(0), at(2), outcome="win"), state="won", actions=())
     assert report.endswith("The game is won: 3 levels, 1 action used.")
-    assert "rules" not in report
 
 
 @pytest.mark.req("REP-6")
@@ -219,11 +235,32 @@ def test_the_status_says_what_can_be_done():
     assert "Actions" not in game.turn(move, actions=(*ARROWS, "reset"))
     assert game.turn(move, actions=("up", "click")).endswith("Actions: up, click(row, col).")
     game.timer.left = 1
-    assert "about 1 left on the timer" in game.turn(move)
+    assert "timer bar empty in about 1" in game.turn(move)
     death = step_through(at(0), at(2), outcome="death")
     report = game.turn(death, state="dead", actions=("reset",))
     assert "Died on up as the timer ran out" in report
     assert 'Only "reset" is accepted' in report
+
+
+@pytest.mark.req("REP-6")
+def test_a_bar_that_fills_twice_is_told_as_it_is_and_then_counted_whole():
+    def lap(used):
+        bar = np.full((1, 64), 11, np.int8)
+        bar[0, : min(used, 64)], bar[0, : max(used - 64, 0)] = 12, 3
+        return at(0, (bar, 63, 0))
+
+    timer, reports = TimerBar(), []
+    reporter = Reporter(timer, LETTERS, pictures=False)
+    reporter.opening(observation(lap(0)))
+    for index, (was, now) in enumerate(pairwise([*range(70), *range(11)])):
+        action = ARROWS[index % 2] if now else "reset"
+        step = step_through(lap(was), lap(now), action=action, index=index)
+        step = step.with_effect(timer.observe(step))
+        reporter.observe(step)
+        reports.append(reporter.turn([step], observation(step.after, index + 1), ()))
+    assert reports[55].endswith("timer bar empty in about 8.")
+    assert [index for index, report in enumerate(reports) if "started over" in report] == [64]
+    assert reports[-1].endswith("timer bar empty in about 118.")
 
 
 @pytest.mark.req("REP-7")

@@ -45,6 +45,11 @@ TILES = [("WW WW", 10, col) for col in range(10, 40, 4)]
             [(RING, 9, 6), (RING, 9, 9)],
             "3x3 G at (9,3) moved right 3 to (9,6)",
         ),
+        (
+            [(RING, 9, 9), (RING, 9, 15), (PLAYER, 9, 9)],
+            [(RING, 9, 9), (RING, 9, 15), (PLAYER, 9, 15)],
+            "3x3 B+O at (9,9) moved right 6 to (9,15)",
+        ),
         ([(CROSS, 9, 9)], [(CROSS, 9, 11)], "5x5 R at (9,9) moved right 2 to (9,11)"),
         (
             [*TILES, ("BB BB", 10, 10)],

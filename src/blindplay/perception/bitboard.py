@@ -4,8 +4,10 @@ A diff is made every turn and asks many small questions (do these touch? is this
 On integers each is one operation, some ten times cheaper than numpy's cheapest.
 """
 
+import operator
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import reduce
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -44,6 +46,10 @@ def without(cells: Cells, others: Cells) -> Cells:
     return cells ^ (cells & others)
 
 
+def joined(sets: Iterable[Cells]) -> Cells:
+    return reduce(operator.or_, sets, 0)
+
+
 def union(pieces: list[Piece]) -> Cells:
     return sum(piece.cells for piece in pieces)  # pieces of one board never overlap
 
@@ -59,6 +65,7 @@ class BitBoard:
             colour: int.from_bytes(packed[colour].tobytes(), "little")
             for colour in np.flatnonzero(packed.any(axis=1)).tolist()
         }
+        self.sought: dict[object, Cells] = {}  # where sprites were found
         self._census: dict[int, Counter[Kind]] = {}
 
     def differences(self, other: Self) -> Cells:
@@ -78,12 +85,13 @@ class BitBoard:
     def holds(self, piece: Piece, bits: int) -> bool:
         """Whether another board's piece, shifted, is a whole piece of this board."""
         cells = shifted(piece.cells, bits)
-        sides = cells | cells << 1 | cells >> 1 | cells << self.stride | cells >> self.stride
-        return sides & self.planes.get(piece.colour, 0) == cells and cells.bit_count() == piece.size
+        plane = self.planes.get(piece.colour, 0)
+        return self.sides(cells) & plane == cells and cells.bit_count() == piece.size
 
-    def pieces(self, touching: Cells) -> Iterator[Piece]:
-        """The pieces that have a cell among `touching`."""
-        for colour, plane in self.planes.items():
+    def pieces(self, touching: Cells, within: Cells = -1) -> Iterator[Piece]:
+        """The pieces that have a cell among `touching`, were there no cells but those `within`."""
+        for colour, whole in self.planes.items():
+            plane = whole & within
             seeds = plane & touching
             while seeds:
                 cells = self._flood(1 << first_bit(seeds), plane)
@@ -111,6 +119,10 @@ class BitBoard:
         lone = without(plane, plane << 1 | plane >> 1 | plane << self.stride | plane >> self.stride)
         line = self.cluster(cell, lone)
         return line if line.bit_count() >= DIAGONAL_CELLS else cell
+
+    def sides(self, cells: Cells) -> Cells:
+        """The cells with their four neighbours."""
+        return cells | cells << 1 | cells >> 1 | cells << self.stride | cells >> self.stride
 
     def around(self, cells: Cells) -> Cells:
         """The cells with their eight neighbours."""
@@ -145,6 +157,17 @@ class BitBoard:
     def rectangle(self, box: Box) -> Cells:
         row = ((1 << box.width) - 1) << box.left
         return sum(row << r * self.stride for r in range(box.height)) << box.top * self.stride
+
+    def frame(self, cells: Cells) -> Cells:
+        """All the cells of a set's box."""
+        return self.rectangle(self.box(cells))
+
+    def bits(self, offset: Point | None) -> int:
+        """The shift that moves cells by so many rows and columns."""
+        return offset[0] * self.stride + offset[1] if offset else 0
+
+    def carried(self, cells: Cells, offset: Point | None) -> Cells:
+        return shifted(cells, self.bits(offset))
 
     def colours(self, cells: Cells) -> tuple[int, ...]:
         """The colours of a set of cells, commonest first."""

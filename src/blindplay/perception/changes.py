@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from blindplay.perception.grids import Box, Point, counted, place, some, span, spell
+from blindplay.perception.grids import Box, Point, counted, place, some, span, spell, surrounding
 
 type Verb = Literal[
     "moved", "rotated", "mirrored", "appeared", "vanished", "recoloured",
@@ -54,8 +54,8 @@ class Diff:
             return ["no change"]
         alike: dict[tuple[str, str], list[Change]] = {}
         for change in self.changes:
-            alike.setdefault(self.phrase(change), []).append(change)
-        lines = [_line(*phrase, changes) for phrase, changes in alike.items()]
+            alike.setdefault(phrase(change, self.symbols), []).append(change)
+        lines = [_line(*words, changes) for words, changes in alike.items()]
         if self.scroll:
             lines.insert(0, f"the view scrolled: its contents moved {direction(self.scroll)}")
             lines[0] += " (places below are in the new view)" if alike else ""
@@ -64,42 +64,43 @@ class Diff:
         hidden = list(alike.values())[limit - 1 - len(lines) :]
         rest = [change for changes in hidden for change in changes]
         boxes = [box for change in rest for box in (change.box, change.to) if box]
-        tops, lefts, bottoms, rights = zip(*boxes, strict=True)
-        where = span(Box(min(tops), min(lefts), max(bottoms), max(rights)))
+        where = span(surrounding(boxes))
         verbs = ", ".join(dict.fromkeys(change.kind for change in rest))
         return [*lines[: limit - 1], f"{len(rest)} more in {where}: {verbs}"]
 
-    def phrase(self, change: Change) -> tuple[str, str]:
-        """What changed and how, without where."""
-        old, new = spell(change.old, self.symbols), spell(change.new, self.symbols)
-        extent = f"{change.box.height}x{change.box.width}"
-        match change.kind:
-            case "moved":
-                return f"{extent} {old}", f"moved {direction(change.offset)}"
-            case "rotated":
-                turn = {90: "90° clockwise", 180: "180°", 270: "90° anticlockwise"}
-                return f"{extent} {old}", f"rotated {turn[change.degrees]}"
-            case "mirrored":
-                return f"{extent} {old}", "was mirrored"
-            case "appeared":
-                return f"{extent} {new}", f"appeared (was {old})"
-            case "vanished":
-                return f"{extent} {old}", f"vanished (now {new})"
-            case "recoloured":
-                return f"{extent} {old}", f"recoloured to {new}"
-            case "covered":
-                return f"{extent} {old}", "is covered or gone"
-            case "uncovered":
-                return f"{extent} {new}", "is uncovered or new"
-            case "changed":
-                if change.size < change.box.height * change.box.width:
-                    extent = f"{counted(change.size, 'cell')} in {extent}"
-                if change.now:
-                    rows = ("".join(self.symbols[c] for c in row) for row in change.now)
-                    return extent, f"changed pattern, now {'/'.join(rows)}"
-                if len(change.old) > 1 and set(change.old) == set(change.new):
-                    return extent, f"changed pattern ({old})"
-                return extent, f"changed {old} to {new}"
+
+def phrase(change: Change, symbols: str) -> tuple[str, str]:
+    """What changed and how, without where."""
+    old, new = spell(change.old, symbols), spell(change.new, symbols)
+    extent = f"{change.box.height}x{change.box.width}"
+    match change.kind:
+        case "moved":
+            turned = "turned and " * bool(change.degrees)
+            return f"{extent} {old}", f"{turned}moved {direction(change.offset)}"
+        case "rotated":
+            turn = {90: "90° clockwise", 180: "180°", 270: "90° anticlockwise"}
+            return f"{extent} {old}", f"rotated {turn[change.degrees]}"
+        case "mirrored":
+            return f"{extent} {old}", "was mirrored"
+        case "appeared":
+            return f"{extent} {new}", f"appeared (was {old})"
+        case "vanished":
+            return f"{extent} {old}", f"vanished (now {new})"
+        case "recoloured":
+            return f"{extent} {old}", f"recoloured to {new}"
+        case "covered":
+            return f"{extent} {old}", "is covered or gone"
+        case "uncovered":
+            return f"{extent} {new}", "is uncovered or new"
+        case "changed":
+            if change.size < change.box.height * change.box.width:
+                extent = f"{counted(change.size, 'cell')} in {extent}"
+            if change.now:
+                rows = ("".join(symbols[c] for c in row) for row in change.now)
+                return extent, f"changed pattern, now {'/'.join(rows)}"
+            if len(change.old) > 1 and set(change.old) == set(change.new):
+                return extent, f"changed pattern ({old})"
+            return extent, f"changed {old} to {new}"
 
 
 def _line(what: str, how: str, changes: list[Change]) -> str:

@@ -9,6 +9,8 @@ from blindplay.perception.bitboard import BitBoard, union
 from blindplay.perception.changes import Diff
 from blindplay.perception.grids import UNKNOWN, Box, Point, as_pair
 from blindplay.perception.matching import Matching
+from blindplay.perception.motions import find_motions
+from blindplay.perception.reading import changes_of
 from blindplay.perception.scroll import find_scroll, overlap
 
 
@@ -26,12 +28,12 @@ def diff(
         return Diff((), 0, None, None, symbols)
     box = Box(int(rows[0]), int(cols.min()), int(rows[-1]), int(cols.max()))
     if scrolled := find_scroll(old, new):
-        old, new = _in_new_view(old, new, scrolled)
-    changes = Matching(BitBoard(old), BitBoard(new)).changes()
+        old, new = in_new_view(old, new, scrolled)
+    changes = changes_of(find_motions(Matching(BitBoard(old), BitBoard(new))))
     return Diff(tuple(changes), len(rows), box, scrolled, symbols)
 
 
-def _in_new_view(old: Grid, new: Grid, offset: Point) -> tuple[Grid, Grid]:
+def in_new_view(old: Grid, new: Grid, offset: Point) -> tuple[Grid, Grid]:
     """The pair with the scroll taken out, and without what it brought into view."""
     source, target = overlap(old.shape, offset)
     carried = np.full_like(old, UNKNOWN)

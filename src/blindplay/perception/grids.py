@@ -38,6 +38,20 @@ class Box(NamedTuple):
         return self.right - self.left + 1
 
     @property
+    def area(self) -> int:
+        return self.height * self.width
+
+    def moved(self, offset: Point) -> "Box":
+        rows, cols = offset
+        return Box(self.top + rows, self.left + cols, self.bottom + rows, self.right + cols)
+
+    def holds(self, other: "Box") -> bool:
+        return (
+            self.top <= other.top <= other.bottom <= self.bottom
+            and self.left <= other.left <= other.right <= self.right
+        )
+
+    @property
     def slices(self) -> tuple[slice, slice]:
         """`grid[box.slices]` is the rectangle's cells."""
         return slice(self.top, self.bottom + 1), slice(self.left, self.right + 1)
@@ -130,6 +144,17 @@ def span(box: Box) -> str:
         return f"{name} {first}" if first == last else f"{name}s {first}-{last}"
 
     return f"{extent('row', box.top, box.bottom)}, {extent('col', box.left, box.right)}"
+
+
+def heading(offset: Point) -> Point:
+    """An offset's direction, whatever its length."""
+    rows, cols = offset
+    return (rows > 0) - (rows < 0), (cols > 0) - (cols < 0)
+
+
+def surrounding(boxes: Iterable[Box]) -> Box:
+    tops, lefts, bottoms, rights = zip(*boxes, strict=True)
+    return Box(min(tops), min(lefts), max(bottoms), max(rights))
 
 
 def counted(number: int, noun: str) -> str:

@@ -19,6 +19,8 @@ class TimerBar:
     def __init__(self) -> None:
         # A new array whenever the estimate changes, so `is` tells whether it has.
         self.mask: Mask = _mask_of([])
+        self.last_lap = -1  # the step at which a spent bar last started over in a new colour
+        self._next_lap: dict[int, int] = {}  # by the colours in which the laps are spent
         self._gauges: list[Gauge] = []
         self._finder = BarFinder()
         self._level: int | None = None
@@ -49,12 +51,12 @@ class TimerBar:
 
     def actions_left(self, grid: Grid) -> int | None:
         """How many more actions the bar allows at this level's pace, when that is known."""
-        estimates = (gauge.actions_left(grid) for gauge in self._gauges)
+        estimates = (g.actions_left(grid, self._laps_after(g.spent)) for g in self._gauges)
         return min((left for left in estimates if left is not None), default=None)
 
     def is_running_out(self, grid: Grid) -> bool:
         """Whether a bar is within about one tick of its end."""
-        return any(gauge.is_running_out(grid) for gauge in self._gauges)
+        return any(g.is_running_out(grid) and not self._laps_after(g.spent) for g in self._gauges)
 
     def state_key(self, grid: Grid) -> bytes:
         """A board's identity, with the bar left out."""
@@ -64,11 +66,22 @@ class TimerBar:
         """Whether all that changed inside the known bars is what bars do."""
         self._actions += 1
         odd = [gauge for gauge in self._gauges if not gauge.follow(step)]
+        for gauge in self._gauges:
+            if gauge.lapped and gauge.lapped[0] == step.index:
+                self.last_lap = step.index
+                self._next_lap[gauge.lapped[1]] = gauge.spent
         for gauge in odd:
             if gauge.refuted:
                 self._finder.refute(gauge.lane)
                 self._keep([other for other in self._gauges if other is not gauge])
         return not odd
+
+    def _laps_after(self, spent: int) -> int:
+        """How often a bar that is spent in this colour has been seen to start over."""
+        laps = [spent]
+        while laps[-1] in self._next_lap and self._next_lap[laps[-1]] not in laps:
+            laps.append(self._next_lap[laps[-1]])
+        return len(laps) - 1
 
     def _is_worth_a_search(self, step: Step, size: int) -> bool:
         if not size or step.action == "reset":

@@ -24,6 +24,7 @@ class Gauge:
     # A rod that one button shortens looks like a bar too, until a second action also ticks it.
     trusted: bool
     doubts: int = 0  # changes since the last tick that a bar would not make
+    lapped: tuple[int, int] | None = None  # the step at which it last started over, and from what
     _last_ticked_by: str | None = None
     # The pace is each level's own.
     _actions: int = 0
@@ -50,10 +51,11 @@ class Gauge:
     def cells_left(self, grid: Grid) -> int:
         return len(self.cells) - self.read(grid).count(self.spent)
 
-    def actions_left(self, grid: Grid) -> int | None:
+    def actions_left(self, grid: Grid, more_laps: int) -> int | None:
         if self._cells_ticked < CELLS_FOR_ESTIMATE:
             return None
-        return round(self.cells_left(grid) * self._actions_to_last_tick / self._cells_ticked)
+        cells = self.cells_left(grid) + more_laps * len(self.cells)
+        return round(cells * self._actions_to_last_tick / self._cells_ticked)
 
     def is_running_out(self, grid: Grid) -> bool:
         # One cell of slack, as ticks differ by rounding.
@@ -76,6 +78,8 @@ class Gauge:
         # Some bars, once spent, start over in a new colour.
         was_spent = 0 if _is_plain(before) and after[0] != before[0] else before.count(self.spent)
         if _has_one_front(after):
+            if after[0] != self.spent and before.count(self.spent) > was_spent:
+                self.lapped = (step.index, self.spent)
             self.spent = after[0]
         elif {new for old, new in zip(before, after, strict=True) if old != new} != {self.spent}:
             self.doubts += 1

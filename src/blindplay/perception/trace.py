@@ -8,7 +8,7 @@ from blindplay.core.palette import LETTERS
 from blindplay.core.steps import Step
 from blindplay.perception.changes import Diff
 from blindplay.perception.diff import diff
-from blindplay.perception.grids import Words, counted
+from blindplay.perception.grids import Words, counted, heading
 
 MAX_STAGES = 12
 LINES_A_STAGE = 3
@@ -24,16 +24,16 @@ def trace(step: Step, *, ignore: ArrayLike | None = None, symbols: str = LETTERS
         return diff(boards[start], boards[end], ignore=ignore, symbols=symbols)
 
     active = [(i, found) for i in range(len(step.frames)) if (found := between(i, i + 1))]
-    heading = f"{step.action}: {counted(len(step.frames), 'frame')}"
+    title = f"{step.action}: {counted(len(step.frames), 'frame')}"
     if not active:
-        return Words(f"{heading}, no change")
+        return Words(f"{title}, no change")
     runs = [[i for i, _ in run] for _, run in groupby(active, lambda pair: _gist(pair[1]))]
     stages = [(run[0], run[-1]) for run in runs]
     if len(stages) > MAX_STAGES:
         cuts = [len(stages) * part // MAX_STAGES for part in range(MAX_STAGES + 1)]
         stages = [(stages[start][0], stages[end - 1][1]) for start, end in pairwise(cuts)]
-        heading += f", merged into {MAX_STAGES} stages"
-    lines = [heading]
+        title += f", merged into {MAX_STAGES} stages"
+    lines = [title]
     for first, last in stages:
         net = between(first, last + 1)
         words = "; ".join(net.lines(LINES_A_STAGE)) if net else "changed and changed back"
@@ -47,10 +47,6 @@ def trace(step: Step, *, ignore: ArrayLike | None = None, symbols: str = LETTERS
 
 def _gist(found: Diff) -> object:
     """What a frame does, whatever the place and speed. A turn or a bounce changes it."""
-
-    def heading(offset: tuple[int, int]) -> tuple[int, ...]:
-        return tuple((step > 0) - (step < 0) for step in offset)
-
     if found.scroll:
         return heading(found.scroll)
     moves = {(frozenset(c.old), heading(c.offset)) for c in found if c.kind == "moved"}

@@ -1,0 +1,63 @@
+"""How far one step scrolled the view."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from blindplay.core.palette import PALETTE
+from blindplay.core.steps import Grid, Mask, Step
+from blindplay.perception.grids import TERRAIN_CELLS, UNKNOWN, Point
+from blindplay.perception.scroll import find_scroll
+
+MAX_FRAMES = 40  # of one step, that are searched for a scroll
+MIN_CHANGE = 64  # cells
+MIN_REACH = 28  # cells that a view spans along its scroll
+MIN_BREADTH = 8
+SPRITE_CELLS = 64  # that may stay behind, as the player does
+
+
+def shift_of(step: Step, ignore: Mask) -> Point | None:
+    """A long scroll leaves its two ends little in common, so it is summed over its frames."""
+    changed = (step.before != step.after) > ignore
+    if np.count_nonzero(changed) < MIN_CHANGE or not _is_spread(changed):
+        return None
+    shown = step.frames if len(step.frames) <= MAX_FRAMES else [step.after]
+    frames = [np.where(ignore, np.int8(UNKNOWN), frame) for frame in (step.before, *shown)]
+    shifts = [s for pair in pairwise(frames) if (s := find_scroll(*pair) or _narrow_scroll(*pair))]
+    total = sum(rows for rows, _ in shifts), sum(cols for _, cols in shifts)
+    return total if any(total) else None
+
+
+def _is_spread(changed: Mask) -> bool:
+    return any(np.ptp(lines) + 1 >= MIN_REACH for lines in np.nonzero(changed))
+
+
+def _narrow_scroll(before: Grid, after: Grid) -> Point | None:
+    """A scroll of a view so small or plain that what is fixed around it outweighs it."""
+    rows, cols = np.nonzero(before != after)
+    if len(rows) < MIN_CHANGE:
+        return None
+    # Sprites that march in step shift as a view does, but they do not turn walls into floor.
+    terrain = np.bincount(before[before >= 0], minlength=len(PALETTE)) >= TERRAIN_CELLS
+    if 2 * np.count_nonzero(terrain[before[rows, cols]] & terrain[after[rows, cols]]) < len(rows):
+        return None
+    view = np.s_[rows[0] : rows[-1] + 1, cols.min() : cols.max() + 1]
+    for turned, (old, new) in enumerate(
+        [(before[view], after[view]), (before[view].T, after[view].T)]
+    ):
+        wide = len(old) >= MIN_REACH and old.shape[1] >= MIN_BREADTH
+        if wide and (step := _slide(old, new, len(rows))):
+            return (0, step) if turned else (step, 0)
+    return None
+
+
+def _slide(old: Grid, new: Grid, changed: int) -> int:
+    """By how many rows all of a view moved but for a sprite or two; 0 if it did not."""
+    reach = len(old) // 2
+    misses = {}
+    for step in range(1, reach + 1):
+        misses[step] = np.count_nonzero(old[:-step] != new[step:])
+        misses[-step] = np.count_nonzero(old[step:] != new[:-step])
+    best = min(misses, key=lambda step: (misses[step], abs(step)))
+    stayed = np.count_nonzero(old[abs(best) :] != new[abs(best) :])
+    return best if misses[best] < max(changed / 4, min(SPRITE_CELLS, stayed / 2)) else 0
