@@ -62,6 +62,7 @@ class Replied(BaseEvent, frozen=True):
     reasoning_field: str | None = None  # where the server put the reasoning, and so reads it
     signed: str | None = None  # a reply that carries signatures, whole, as pydantic-ai's JSON
     dropped: bool = False  # it was of no use, and is no part of the conversation
+    queued: float = 0.0  # seconds that its request waited behind other games' for a server
 
     @property
     def empty(self) -> bool:
