@@ -192,3 +192,12 @@ def test_a_providers_picture_limit_brings_a_compaction_and_no_trim(session, pict
         take_turns(chat, 30, [picture] * 5)
     assert 90 < max(seen.pictures for seen in server.requests) <= 100
     assert summaries(session) == [SUMMARY] and not trims(session)
+
+
+@pytest.mark.req("CTX-3", "ENV-3")
+def test_a_conversation_that_is_never_compacted_keeps_room_for_its_replies(talk):
+    chat, server = talk(in_order(say("word " * 800)), card(max_model_len=12_000))
+    for _ in range(40):
+        chat.ask(may_forget=True)
+        chat.tell("Go on. \ud83d")
+    assert min(seen.body["max_tokens"] for seen in server.requests) > 2000

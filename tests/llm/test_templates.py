@@ -91,3 +91,12 @@ def test_a_rejected_effort_is_said_before_play(kind, path, tmp_path):
     assert checked.status == 1 and "xhigh, medium, and low" in checked.out
     assert played.status == 2 and "xhigh, medium, and low" in played.err
     assert not server.requests and not (tmp_path / "run").exists()
+
+
+@pytest.mark.req("LLM-6")
+def test_a_server_that_says_it_reads_no_pictures_is_promised_none(tmp_path):
+    routes = {"/props": lambda _: Raw({"modalities": {"vision": False}})}
+    played = play(
+        tmp_path, forgetful, server=options("llamacpp") | {"routes": routes}, max_actions=2
+    )
+    assert "picture" not in str(played.requests[-1].body)

@@ -36,6 +36,6 @@ class Chat:
             self.begin("You are playing a game.")
         names = [self._journal.save_picture(Path(picture).read_bytes()) for picture in pictures]
         self._conversation.tell(text, names)
-        reply = self._conversation.ask()
+        reply = self._conversation.ask(may_forget=True)
         code = "\n".join(call.code for call in recover_calls(reply).calls if not call.problem)
         return Answer(reply.text, reply.reasoning, code)

@@ -238,6 +238,8 @@ class Env:
         halted: Callable[[], StopReason | None] = lambda: None,
         remote: Callable[[Writer], Engine] | None = None,
     ) -> None:
+        if model and model.traits.max_pictures == 0:  # so that the brief promises none
+            settings = settings.model_copy(update={"pictures": False})
         self.path, self.game_id, self.seed, self.settings = (
             run.path,
             spec.game_id,

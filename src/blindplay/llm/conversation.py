@@ -158,9 +158,14 @@ class Conversation:
             prompt = keep_pictures(prompt, self._learned.pictures)
         self._record(prompt)
 
-    def ask(self) -> Replied:
-        """The model's next reply, with any call that it wrote as text made a real one."""
+    def ask(self, may_forget: bool = False) -> Replied:
+        """The model's next reply, with any call that it wrote as text made a real one.
+
+        A caller that never compacts sets `may_forget`, and a full window loses its older half.
+        """
         fitting = self._fitting()
+        if may_forget and fitting.room < min(self._gauge.summary_room, fitting.limits.window // 4):
+            fitting.make_room(fitting.limits.window // 2)
         reply = self._complete(fitting, self._purpose, hurry=self._was_cut_off)
         if tool_description(self.messages) or self.calls_as_text:
             reply = recover_calls(reply)

@@ -1,5 +1,6 @@
 """What a chat server says of itself. Servers need not say, so no failure here is an error."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,8 +46,8 @@ class ChatServer:
         return self._http.build_request(
             "GET" if body is None else "POST",
             url.removesuffix("/v1") + path if path.startswith("/") else f"{url}/{path}",
-            json=body,
-            headers=self._headers,
+            content=body and json.dumps(body),  # as ASCII, which can spell half a surrogate pair
+            headers=self._headers | {"Content-Type": "application/json"},
             params=self._settings.query,
             **options,
         )
