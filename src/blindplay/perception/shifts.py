@@ -46,12 +46,12 @@ def _narrow_scroll(before: Grid, after: Grid) -> Point | None:
         [(before[view], after[view]), (before[view].T, after[view].T)]
     ):
         wide = len(old) >= MIN_REACH and old.shape[1] >= MIN_BREADTH
-        if wide and (step := _slide(old, new, len(rows))):
+        if wide and (step := _slide(old, new, len(rows), terrain)):
             return (0, step) if turned else (step, 0)
     return None
 
 
-def _slide(old: Grid, new: Grid, changed: int) -> int:
+def _slide(old: Grid, new: Grid, changed: int, terrain: Mask) -> int:
     """By how many rows all of a view moved but for a sprite or two; 0 if it did not."""
     reach = len(old) // 2
     misses = {}
@@ -59,5 +59,8 @@ def _slide(old: Grid, new: Grid, changed: int) -> int:
         misses[step] = np.count_nonzero(old[:-step] != new[step:])
         misses[-step] = np.count_nonzero(old[step:] != new[:-step])
     best = min(misses, key=lambda step: (misses[step], abs(step)))
+    was, now = (old[:-best], new[best:]) if best > 0 else (old[-best:], new[:best])
+    if 16 * np.count_nonzero((was != now) & terrain[was] & terrain[now]) > changed:
+        return 0  # the walls themselves do not fit
     stayed = np.count_nonzero(old[abs(best) :] != new[abs(best) :])
     return best if misses[best] < max(changed / 4, min(SPRITE_CELLS, stayed / 2)) else 0
