@@ -16,7 +16,7 @@ def rendered(seen):
 
 def forgetful(seen):
     usage = {"prompt_tokens": len(rendered(seen)) // 4, "completion_tokens": 20}
-    code = f"```python\nact({MOVES[seen.turn % 4]!r})  # move {seen.turn}\n```"
+    code = f"```python\nact({MOVES[seen.turn % 4]!r})  # move {seen.turn}\n```\nWe shall see."
     return say(code, usage=usage, reasoning_content=f"Thought {seen.turn}.")
 
 
@@ -49,6 +49,7 @@ def test_a_model_sees_its_code_and_reasoning_again_though_the_template_drops_the
     assert {message["role"] for message in last.messages} == {"system", "user", "assistant"}
     if kind != "other":  # it was known before play, so no tool is offered
         assert "tools" not in last.body and "```python" in last.messages[0]["content"]
+        assert last.messages[2]["content"].endswith("```\nWe shall see.")
 
 
 @pytest.mark.req("CLI-7", "LLM-15")

@@ -39,6 +39,7 @@ from blindplay.llm.transcript import (
     count_pictures,
     estimate_tokens,
     is_aside,
+    is_fenced_in,
     keep_pictures,
     tool_description,
     turn_starts,
@@ -167,8 +168,12 @@ class Conversation:
         if may_forget and fitting.room < min(self._gauge.summary_room, fitting.limits.window // 4):
             fitting.make_room(fitting.limits.window // 2)
         reply = self._complete(fitting, self._purpose, hurry=self._was_cut_off)
+        written = reply
         if tool_description(self.messages) or self.calls_as_text:
             reply = recover_calls(reply)
+        if self.calls_as_text and all(is_fenced_in(written.text, call) for call in reply.calls):
+            # As it was written, it is still in the server's cache.
+            reply = reply.model_copy(update={"text": written.text})
         self._accept(reply, fitting)
         return reply
 

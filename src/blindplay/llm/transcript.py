@@ -59,6 +59,10 @@ def calls_as_text(messages: Sequence[Message]) -> bool:
     return isinstance(messages[0], Prompted) and messages[0].calls_as_text
 
 
+def is_fenced_in(text: str, call: ToolCall) -> bool:
+    return f"\n{call.code}\n```" in text
+
+
 def unanswered(messages: Transcript) -> list[ToolCall]:
     """The last reply's calls that have no result yet."""
     if not (starts := turn_starts(messages)):

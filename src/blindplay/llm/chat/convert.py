@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 from blindplay.journal.model_events import Prompted, Replied, ToolCall
 from blindplay.llm.model import TOOL_NAME, TOOL_PARAMETERS, Message
-from blindplay.llm.transcript import tool_description
+from blindplay.llm.transcript import is_fenced_in, tool_description
 
 type Json = dict[str, Any]
 
@@ -52,7 +52,9 @@ def chat_messages(messages: Sequence[Message], folder: Path, dialect: Dialect) -
 
 def fenced(reply: Replied) -> str:
     """The reply's text with its calls written out."""
-    blocks = (f"```python\n{call.code}\n```" for call in reply.calls)
+    blocks = (
+        f"```python\n{call.code}\n```" for call in reply.calls if not is_fenced_in(reply.text, call)
+    )
     return "\n\n".join(filter(None, (reply.text.strip(), *blocks)))
 
 
