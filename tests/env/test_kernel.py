@@ -188,9 +188,9 @@ def test_scipy_and_numba_work_under_the_default_caps(new_kernel):
         "big = 'x' * 10**6\nwhile True: assert ask('echo', value=big) == big",
     ],
 )
-def test_an_endless_call_is_interrupted(kernel, hurried, code):
+def test_an_endless_call_is_paused(kernel, hurried, code):
     execution = hurried(code)
-    assert execution.output.endswith(f"time limit of 0.1 s and was stopped. Your {KEPT}.\n")
+    assert "paused at its time limit" in execution.output.splitlines()[-1]
     assert (execution.ok, execution.restarted) == (False, False)
     assert printed(kernel, "ask('echo', value=kept)") == "1"
 

@@ -44,13 +44,17 @@ def little_seen(monkeypatch):
 
 
 @pytest.mark.req("PLN-1", "PLN-5")
-@pytest.mark.parametrize("name", PUZZLES)
+@pytest.mark.parametrize(
+    "name",
+    [*list(PUZZLES)[:2], *(pytest.param(n, marks=pytest.mark.slow) for n in list(PUZZLES)[2:])],
+)
 def test_everyday_rules_are_compiled_and_give_the_plain_result(name):
     player = typed(BOARD + PUZZLES[name])
     both_ways(player, **{key: player[key] for key in ("heuristic", "cost") if key in player})
     assert both_ways(player, goal=lambda state: False).states > 100
 
 
+@pytest.mark.slow
 @pytest.mark.req("PLN-5")
 @pytest.mark.parametrize("name", ["wide bitmask", "gems that are taken, and a trail that grows"])
 def test_states_may_outgrow_their_first_layout(name, little_seen):
@@ -58,6 +62,7 @@ def test_states_may_outgrow_their_first_layout(name, little_seen):
     assert both_ways(player, heuristic=player["heuristic"])
 
 
+@pytest.mark.slow
 @pytest.mark.req("PLN-1", "PLN-5")
 @pytest.mark.parametrize(
     "options",
@@ -73,6 +78,7 @@ EDGES = [0, 1, -1, 2**31, 2**63 - 1, -(2**63), 2**64, 2**127, -(2**130)]
 OPERATORS = ["+", "-", "*", "//", "%", "&", "|", "^", "<", "==", ">> 70 >", "<< 65 >"]
 
 
+@pytest.mark.slow
 @pytest.mark.req("PLN-5", "PLN-7")
 @settings(derandomize=True, deadline=None, database=None, max_examples=6)
 @given(st.lists(st.integers() | st.sampled_from(EDGES), min_size=3, max_size=6))
@@ -101,6 +107,7 @@ def test_python_answers_for_the_states_that_compiled_code_cannot():
     assert len(both_ways(player)) < 2500
 
 
+@pytest.mark.slow
 @pytest.mark.req("PLN-7")
 def test_an_error_deep_in_a_compiled_search_is_raised_as_in_python():
     table = list(range(1, 9000))

@@ -212,6 +212,7 @@ def test_states_of_any_kind(start, step, heuristic):
     assert (result.status, result.states, repr(start)) == ("exhausted", 9, before)
 
 
+@pytest.mark.slow
 @pytest.mark.req("PLN-5")
 def test_a_long_search_is_compiled_and_sees_the_same_states(monkeypatch):
     assert not search(np.zeros(1, int), climb, [2], [1]).compiled

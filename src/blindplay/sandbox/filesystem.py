@@ -19,7 +19,7 @@ SYSTEM_LIBRARIES = tuple(
 DEVICES = (Path("/dev/null"), Path("/dev/urandom"))
 
 _SYSTEM_FILES = ("/etc/ld.so.cache", "/etc/alternatives", "/proc/cpuinfo")
-_PACKAGES = ("numpy", "scipy", "PIL", "numba", "llvmlite", "cloudpickle")
+_PACKAGES = ("numpy", "scipy", "PIL", "numba", "llvmlite", "cloudpickle", "greenlet")
 _BLINDPLAY = Path(__file__).resolve().parents[1]
 _OUR_PARTS = (
     "__init__.py",

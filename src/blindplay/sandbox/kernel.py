@@ -18,6 +18,7 @@ from blindplay.sandbox.transfer import Transfer
 from blindplay.sandbox.watch import (
     GRACE_SECONDS,
     MAX_THREADS,
+    PATIENCE,
     TICK_SECONDS,
     Exceeded,
     Watch,
@@ -26,8 +27,6 @@ from blindplay.settings.workspace import SandboxSettings
 
 type Snapshot = tuple[bytes, ...]  # opaque here: only the guest ever unpickles it
 
-# The game's time is not the player's, but for this much of each request: loops of them must end.
-TOLL_SECONDS = 0.001
 # Guests that start together finish together, and their games then crowd every later turn too.
 _STARTING = threading.Semaphore(os.cpu_count() or 1)
 SAVE_SECONDS = 30.0
@@ -45,6 +44,7 @@ _UNSAVED = "The call ended, but saving its variables crashed or hung Python."
 _EXPLANATIONS = {
     "interrupted": "The call was stopped.",
     "timeout": "The call ran past its time limit of {call_seconds:g} s and was stopped.",
+    "asleep": "The call waited for {asleep:g} s, its time limit, and was stopped.",
     "memory": "The call ran out of memory (the limit is {memory_mb} MB); `del` what is large.",
     "input": "Nobody can answer input(): put the values in the code.",
     "exit": "exit() ended only this call; the game goes on.",
@@ -53,7 +53,17 @@ _EXPLANATIONS = {
     "disk": "The call passed the disk limit ({disk_mb} MB in all, "
     f"{MAX_ENTRIES} files, folders {MAX_DEPTH} deep).",
 }
-_GUEST_ENDINGS = ("ok", "error", "interrupted", "memory", "input", "exit")
+_LIMITS = {
+    "timeout": "its time limit of {call_seconds:g} s",
+    "asleep": "its time limit, after waiting for {asleep:g} s",
+}
+_PAUSES = {
+    "paused": "The call is paused at {}. more() goes on with it; other code can be run first.",
+    "paused instead": "The call is paused at {}, and the earlier paused call is given up. "
+    "more() goes on with this one.",
+    "paused again": "It is paused again at {}; any code after more() was not run.",
+}
+_GUEST_ENDINGS = ("ok", "error", "interrupted", "memory", "input", "exit", *_PAUSES)
 
 
 @dataclass(frozen=True)
@@ -95,7 +105,7 @@ class Kernel:
         meanwhile: Callable[[], None] = lambda: None,
         steps: int | None = None,
     ) -> Execution:
-        """Runs one call. Once `halted()` is true, it is stopped as if its time were up.
+        """Runs one call. Once `halted()` is true, it is stopped.
 
         `meanwhile` is called when the call has ended, while the guest takes its snapshot.
         `steps` is the length of the history, which spares the guest a request.
@@ -194,11 +204,12 @@ class Kernel:
         meanwhile: Callable[[], None],
     ) -> Execution:
         watch = self._watch(guest, self._settings.call_seconds, halted)
+        watch.pausing = call.number > 0
         ending = output = None
         try:
             try:
                 ending = self._serve(guest, watch, call)
-                output = guest.line.take_output()
+                output, cause = guest.line.take_output(), watch.stopped_for
                 snapshot = self._save(guest, watch, meanwhile)
                 guest.pause()
             except (HungUp, Garbled, Exceeded):
@@ -216,7 +227,10 @@ class Kernel:
             return Execution(_with_note(output, f"{note} {fate}"), ok=False, restarted=True)
         guest.line.take_output()  # what saving printed is not the call's
         self.snapshot = snapshot or None
-        if note := self._explain(ending):
+        if ending in _PAUSES:
+            limit = _LIMITS.get(cause, _LIMITS["timeout"])
+            output = _with_note(output, _PAUSES[ending].format(self._filled(limit)))
+        elif note := self._explain(ending):
             output = _with_note(output, f"{note} {_KEPT}")
         return Execution(output, ok=ending == "ok", restarted=False)
 
@@ -241,7 +255,10 @@ class Kernel:
                     raise Garbled
 
     def _explain(self, ending: str) -> str:
-        return _EXPLANATIONS.get(ending, "").format_map(vars(self._settings))
+        return self._filled(_EXPLANATIONS.get(ending, ""))
+
+    def _filled(self, words: str) -> str:
+        return words.format(**vars(self._settings), asleep=PATIENCE * self._settings.call_seconds)
 
     def _explain_death(self, guest: GuestProcess, death: Exception, saving: bool) -> str:
         if isinstance(death, Exceeded) and (not saving or death.cap in ("disk", "threads")):
@@ -275,7 +292,7 @@ class Kernel:
                 case ("ask", dict(request)):
                     began = time.monotonic()
                     reply = answer(request)
-                    watch.excuse(max(time.monotonic() - began - TOLL_SECONDS, 0))
+                    watch.answered(time.monotonic() - began)
                     watch.tick()  # first, so that an overdue guest knows before it asks again
                     guest.line.send(reply)
                 case _:

@@ -18,7 +18,7 @@ from blindplay.sandbox import bubblewrap, launch, seccomp
 from blindplay.sandbox.channel import HostChannel, HungUp
 from blindplay.sandbox.disk import remove_tree
 from blindplay.sandbox.filesystem import policy_for
-from blindplay.sandbox.guest.channel import INTERRUPT
+from blindplay.sandbox.guest.channel import INTERRUPT, PAUSE
 from blindplay.sandbox.guest.confine import Locks
 from blindplay.settings.workspace import SandboxSettings
 
@@ -45,6 +45,20 @@ class GuestProcess:
 
     def interrupt(self) -> None:
         _signal(self._process, INTERRUPT)
+
+    def pause_call(self) -> None:
+        _signal(self._process, PAUSE)
+
+    def usage(self) -> tuple[float, bool] | None:
+        """Its processor seconds so far, and whether it wants more now. None where nobody says."""
+        try:
+            state, *fields = _status(f"/proc/{self.line.sender}")
+            busy = state == b"R" or any(
+                _status(task.path)[0] == b"R" for task in self._listed("task")
+            )
+        except (OSError, ValueError, IndexError):
+            return None
+        return (int(fields[10]) + int(fields[11])) / os.sysconf("SC_CLK_TCK"), busy
 
     def pause(self) -> None:
         """Between calls nothing runs, not even a thread that the player left behind."""
@@ -147,6 +161,11 @@ class GuestProcess:
             last_words = self.line.take_output().strip().rpartition("\n")[2]
             raise RunError(last_words or cause) from None
         raise RunError(f"no answer within {START_SECONDS} s")
+
+
+def _status(folder: str) -> list[bytes]:
+    """The fields of a process's `stat` file, from its state on."""
+    return Path(folder, "stat").read_bytes().rpartition(b")")[2].split()
 
 
 def _signal(process: subprocess.Popen[bytes], number: int) -> None:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from typing import Any
 
 from blindplay.core.actions import Action
@@ -11,6 +12,8 @@ from blindplay.sandbox.guest.goals import Goals
 from blindplay.sandbox.guest.proxy import GameProxy
 
 MAX_BATCH = 10_000
+
+_busy = ContextVar("busy", default=False)  # for each call apart, since one may be paused in a plan
 
 
 class Played(list[Step]):
@@ -28,17 +31,19 @@ class Actor:
         self._game = game
         self._goals = goals
         self._turn = threading.RLock()
-        self._busy = False
 
     def act(self, *actions: Any, expect: Any = None, stop_on: str | Iterable[str] = ()) -> Played:
         """Play actions in order, and return their steps; `.stopped` says why it ended early.
 
-        It stops at a level's end, at a death, or when `expect` fails. `expect` is a predicate
-        f(step), a model f(grid, action), a predicted last grid or one grid per action; -1 in a
-        grid matches anything. `stop_on` adds any of "no_effect", "scroll" and "new".
+        It stops at a level's end, at a death, or when `expect` fails. `expect` is
+        (parse, step) as for `check`, which a result of search(parse, ...) brings with it. Or it is
+        a predicate f(step), a model f(grid, action), a predicted last grid or one grid per action;
+        -1 in a grid matches anything. `stop_on` adds any of "no_effect", "scroll" and "new".
         """
         plan = _plan(actions)
         judge = None
+        if expect is None and len(actions) == 1:
+            expect = getattr(actions[0], "model", None)
         if expect is not None:
             from blindplay.planning.expect import expectation
 
@@ -46,13 +51,13 @@ class Actor:
             judge = expectation(expect, len(plan), symbols=game.symbols, history=game.steps)
         stops = [stop_on] if isinstance(stop_on, str) else list(stop_on)
         with self._turn:  # the harness follows one plan at a time
-            if self._busy:
+            if _busy.get():
                 raise Refused("`expect` and `when` only judge a step: they cannot act")
+            token = _busy.set(True)
             try:
-                self._busy = True
                 return self._play(plan, judge, stops)
             finally:
-                self._busy = False
+                _busy.reset(token)
 
     def _play(self, plan: list[Action], judge: Any, stops: list[str]) -> Played:
         played = Played()
@@ -61,7 +66,7 @@ class Actor:
             # A prediction is judged here, so the harness must wait after each action.
             count = 1 if judge else len(plan)
             steps, played.stopped = self._game.play(count=count, **request)
-            request = {}
+            request = {"after": len(self._game.steps)}
             played += steps
             self._goals.test(steps)
             if (
@@ -69,7 +74,7 @@ class Actor:
                 and steps
                 and (miss := judge(len(played) - 1, steps[0], self._game.timer_mask))
             ):
-                played.stopped = self._game.ask("mispredict", detail=miss)
+                played.stopped = self._game.ask("mispredict", detail=miss, **request)
         return played
 
 

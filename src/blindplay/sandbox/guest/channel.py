@@ -16,6 +16,7 @@ MAX_SNAPSHOT_BYTES = 20 * 2**20
 LENGTH = struct.Struct("<Q")
 # Ignored by default, so it can go to the whole process group without harming bubblewrap.
 INTERRUPT = getattr(signal, "SIGURG", signal.SIGINT)
+PAUSE = getattr(signal, "SIGWINCH", signal.SIGINT)  # likewise
 
 
 class Call(NamedTuple):

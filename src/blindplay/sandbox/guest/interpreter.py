@@ -4,26 +4,31 @@ import ast
 import builtins
 import contextlib
 import io
-import linecache
 import mmap
 import os
 import random
 import signal
 import site
 import sys
+import time
 from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn
 
-from blindplay.sandbox.guest.channel import INTERRUPT, Call, Channel, Load
-from blindplay.sandbox.guest.tracebacks import CELL_PREFIX, describe
+from blindplay.core.errors import Refused
+from blindplay.sandbox.guest import offers
+from blindplay.sandbox.guest.channel import INTERRUPT, PAUSE, Call, Channel, Load
+from blindplay.sandbox.guest.names import calling_ours
+from blindplay.sandbox.guest.pausing import Paused, Pauses
+from blindplay.sandbox.guest.sources import find_classes_too, remember
+from blindplay.sandbox.guest.tracebacks import describe, place
 
 _GUEST_FOLDER = str(Path(__file__).parent)
 _RESERVE_BYTES = 16 * 2**20
 
 
 class Interrupted(BaseException):
-    """The call's time is up. Not an Exception, so that `except Exception` lets it through."""
+    """The run is halting. Not an Exception, so that `except Exception` lets it through."""
 
 
 class NoInput(BaseException):
@@ -48,7 +53,8 @@ class Interpreter:
         self._overdue = False
         self._output = os.dup(1)
         self._started = False
-        self._api = Api(self._ask)
+        self._pauses = Pauses()
+        self._api = Api(self._ask, self._pauses)
         define_helpers(self._api.game.setup.helpers)
         self._started = True
 
@@ -59,6 +65,7 @@ class Interpreter:
         # Last, so that a file named like a library cannot break the workspace.
         sys.path.append(str(files))
         site.sethelper()
+        find_classes_too()
         random.seed(0)  # so that a first call which is run again retraces its actions
         vars(builtins).update(input=_no_input, exit=sys.exit, quit=sys.exit)
         self._snapshots = Snapshots(Scopes(self._api, files))
@@ -67,15 +74,30 @@ class Interpreter:
         """Runs one call, and names how it ended."""
         self._restore()
         self._api.before_call(call.steps)
+        pauses, began, searched = self._pauses, time.process_time(), self._api.tools.searches
+        waiting = pauses.paused
         try:
             self._execute(call)
             ending = "ok"
         except SystemExit:
             ending = "exit"
+        except Paused:
+            assert pauses.paused is not None
+            again = pauses.paused is waiting
+            ending = "paused again" if again else "paused instead" if pauses.replaced else "paused"
+            self._restore()
+            print(place(pauses.paused.place, self._files), end="")
         except BaseException as error:
             ending = _ending_of(error)
             self._restore()
-            print(describe(error, self._files))
+            print(describe(error, self._files, self._api.names))
+            if ending == "memory" and pauses.drop():
+                print("The paused call is given up, which frees its memory for the next call.")
+        slow = time.process_time() - began >= min(
+            offers.SLOW_SECONDS, self._api.game.setup.seconds / 2
+        )
+        if slow and searched == self._api.tools.searches:
+            self._api.offer_search(call.code)
         with contextlib.suppress(Exception):
             sys.stdout.flush()  # the player may have put a buffered stream in its place
         self._api.after_call()
@@ -91,24 +113,28 @@ class Interpreter:
     def load(self, order: Load) -> str:
         """Names what could not be restored."""
         for number, code in enumerate(order.sources, 1):
-            _remember(Call(number, code))
+            remember(Call(number, code))
         return self._snapshots.load(
             order.snapshot, order.skip, lambda group: self._channel.exchange("loading", group)
         )
 
     def _execute(self, call: Call) -> None:
-        name = _remember(call)
-        tree = ast.parse(call.code.removeprefix("\ufeff"), name)
+        name = remember(call)
+        tree = calling_ours(ast.parse(call.code.removeprefix("\ufeff"), name), self._api.names)
         last = ast.Expression(ast.Constant(None, lineno=1, col_offset=0))
         if tree.body and isinstance(ending := tree.body[-1], ast.Expr):
             tree.body.pop()
             last = ast.Expression(ending.value)
         statements, expression = compile(tree, name, "exec"), compile(last, name, "eval")
+
+        def body() -> None:
+            exec(statements, self._api.namespace)
+            self._api.display(eval(expression, self._api.namespace))
+
         with _memory_in_reserve():
             self._playing = True
             try:
-                exec(statements, self._api.namespace)
-                self._api.display(eval(expression, self._api.namespace))
+                self._pauses.run(body)
             finally:
                 self._playing = False
                 signal.alarm(0)
@@ -117,6 +143,7 @@ class Interpreter:
         """Undoes whatever the player did to the things that every call relies on."""
         self._overdue = False
         signal.signal(INTERRUPT, self._interrupt)
+        signal.signal(PAUSE, self._pauses.on_signal)
         os.dup2(self._output, 1)
         os.dup2(self._output, 2)
         raw = io.FileIO(1, "w", closefd=False)
@@ -139,15 +166,14 @@ class Interpreter:
             raise RuntimeError(
                 "a helper file may only define things, since it is run at every start"
             )
+        if self._playing:
+            self._pauses.before_request()
+            played = len(self._api.game.steps)  # other calls may have played during a pause
+            if request.pop("after", played) != played:
+                raise Refused("other actions were played during the pause, so this plan ends here")
+            request |= {"have": played} if "have" in request else {}
+        request.pop("after", None)
         return self._channel.exchange("ask", request)
-
-
-def _remember(call: Call) -> str:
-    """Keeps a call's source for tracebacks, and returns its file name."""
-    name = f"{CELL_PREFIX}{call.number}>"
-    lines = io.StringIO(call.code, newline=None).readlines()
-    linecache.cache[name] = (len(call.code), None, lines, name)
-    return name
 
 
 def _ending_of(error: BaseException) -> str:

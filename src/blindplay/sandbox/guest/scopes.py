@@ -19,6 +19,7 @@ type Key = tuple[str, Any]  # a module's name, or one of the kinds below, and a 
 type Layout = tuple[dict[str, str], list[str]]
 
 _GOAL, _TILES, _RANDOM = "<goal>", "<tiles>", "<random>"
+_TOLD, _PAUSED = "<told>", "<paused>"
 _GRIDS = ("before", "after", "frames")
 _SET_BY_IMPORT = frozenset(
     f"__{name}__"
@@ -52,6 +53,9 @@ class Scopes:
         found |= {(_GOAL, n): test for n, test in self._api.goals.predicates.items()}
         if self._api.tools.tiling[0]:
             found[_TILES, ""] = self._api.tools.tiling
+        found |= {(_TOLD, topic): True for topic in self._api.told}
+        if self._api.pauses.paused is not None:  # it cannot be saved, and so is named as lost
+            found[_PAUSED, ""] = self._api.pauses.paused
         found[_RANDOM, "random"] = random.getstate()
         if "numpy.random" in sys.modules:
             found[_RANDOM, "numpy.random"] = sys.modules["numpy.random"].get_state(legacy=False)
@@ -62,6 +66,8 @@ class Scopes:
         for (kind, name), value in values.items():
             if kind == _TILES:
                 self._api.tools.tiling = value
+            elif kind == _TOLD:
+                self._api.told.add(name)
             elif kind == _RANDOM:
                 module = importlib.import_module(name)
                 (module.setstate if name == "random" else module.set_state)(value)
@@ -126,6 +132,7 @@ def label(key: Key) -> str:
         "__main__": name,
         _GOAL: f"the `when` of goal {name}",
         _TILES: "the symbols of tiles()",
+        _PAUSED: "the paused call",
         _RANDOM: f"the state of {name}",
     }
     return str(labels.get(kind, f"{kind}.{name}"))

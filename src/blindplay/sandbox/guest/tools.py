@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from blindplay.core.actions import ARROWS, RESET
@@ -17,6 +17,7 @@ class Tools:
 
     def __init__(self, game: GameProxy) -> None:
         self._game = game
+        self.searches = 0
         self.tiling: tuple[Any, dict[int, Any]] = None, {}  # the legend, and each level's lattice
 
     def text(self, grid: Any = None, crop: Any = None) -> Any:
@@ -103,31 +104,58 @@ class Tools:
         standing = Step(0, obs.level, RESET, obs.grid, obs.grid, obs.grid[None], "none", None)
         return world_map(steps or [standing], ignore=self._game.timer_mask)
 
-    def check(self, model: Callable[..., Any], steps: Sequence[Step] | None = None) -> Any:
-        """Replay `model(grid, action) -> next grid` over history, and show its first mismatch.
+    def check(self, model: Any, step: Any = None, goal: Any = None, steps: Any = None) -> Any:
+        """check(parse, step, goal=None): test rules on this level's history, at no cost.
 
-        It may write -1 in cells that it cannot predict, return None for a move that it does not
-        know, or "death" or "level". For hidden state write `model(grid, action, memory)`:
-        `memory` is a dict, emptied whenever a level starts.
+        `parse(grid)` gives a state, and `step(state, action)` the next, or None where the move is
+        illegal or fatal. For what the board does not show, write `parse(grid, guess)` and copy it
+        from `guess`, the predicted state (None at a level's start). `steps=history` takes all.
+
+        check(model) replays `model(grid, action) -> next grid` over all history. It may write -1
+        in cells that it cannot predict, and return None, "death" or "level". With a third argument
+        it gets a dict for hidden state, emptied whenever a level starts.
         """
         from blindplay.planning.check import check
+        from blindplay.planning.state_model import StateModel
 
-        steps = self._game.steps if steps is None else steps
+        if isinstance(model, tuple) and len(model) == 2:  # as `expect` takes it
+            model, step, goal = *model, step if goal is None else goal
+        if goal is not None and steps is None and isinstance(goal, list):
+            goal, steps = None, goal
+        if callable(step):
+            model = StateModel(model, step, goal)
+            level = self._game.obs.level
+            steps = (
+                [each for each in self._game.steps if each.level == level]
+                if steps is None
+                else steps
+            )
+        elif steps is None:
+            steps = self._game.steps if step is None else step
         return check(model, steps, **self._defaults(self._game.obs.grid))
 
     def search(self, start: Any, step: Any, goal: Any, actions: Any = None, **options: Any) -> Any:
-        """The shortest plan from `start` to a state where `goal(state)` holds: .status, .plan.
+        """The shortest plan to a state where `goal(state)` holds: .status, .plan, .more().
 
+        `start` is a state, or `parse(grid) -> state`; then act(result) stops if a step differs.
         `step(state, action)` returns the next state, or None where the move is illegal or fatal.
         `actions` is a list or a function of the state; by default the game's arrows and space.
-        `heuristic=f` makes it A*, and with `greedy=True` quicker but not shortest. Limits:
-        `seconds`, `memory_mb`. A long search over a small integer numpy array is compiled.
+        `heuristic=f` makes it A*; add `beam=10000` or `greedy=True` for a quicker, longer plan.
+        `cost=f(state, action)` finds the cheapest. After `seconds` it stops, and result.more() goes
+        on. Rules over ints, bitmasks, tuples and small frozensets are compiled, if they only read
+        their globals.
         """
         from blindplay.planning.search import search
+        from blindplay.planning.state_model import StateModel
 
+        self.searches += 1
+        game = self._game
+        if callable(start) and callable(step):
+            options["parse"] = start
+            start = StateModel(start, step).present(game.steps, game.obs.grid)
         if actions is None:
-            actions = [name for name in self._game.obs.actions if name in (*ARROWS, "space")]
-        limits = self._game.setup  # half of each, so that running out gives a result, not a kill
+            actions = [name for name in game.obs.actions if name in (*ARROWS, "space")]
+        limits = game.setup  # half of each, so that running out gives a result, not a kill
         defaults: dict[str, Any] = {"seconds": limits.seconds / 2, "memory_mb": limits.mb / 2}
         return search(start, step, goal, actions, **defaults | options)
 

@@ -4,9 +4,12 @@ import errno
 import linecache
 import re
 import traceback
+from collections.abc import Mapping
 from pathlib import Path
 from types import FrameType, ModuleType
+from typing import Any
 
+from blindplay.sandbox.guest.names import hint
 from blindplay.sandbox.guest.tools import TOOLS
 
 CELL_PREFIX = "<call "
@@ -35,7 +38,15 @@ _LIBRARIES = "You can import the standard library, numpy, scipy, PIL and your ow
 _GUESSED_MODULES = ("tools", "tool", "functions", "game", "env", "api", "workspace")
 
 
-def describe(error: BaseException, files: Path) -> str:
+def place(frame: FrameType | None, files: Path) -> str:
+    """The player's innermost line on a stack."""
+    for each, line in traceback.walk_stack(frame):
+        if each.f_code.co_filename.startswith((CELL_PREFIX, f"{files}/")):
+            return f"Paused at {_frame(each, line, files).lstrip()}\n"
+    return ""
+
+
+def describe(error: BaseException, files: Path, ours: Mapping[str, Any]) -> str:
     places = (CELL_PREFIX, f"{files}/")
     frames = list(traceback.walk_tb(error.__traceback__))
     own = [(frame, line) for frame, line in frames if frame.f_code.co_filename.startswith(places)]
@@ -53,6 +64,9 @@ def describe(error: BaseException, files: Path) -> str:
         lines += [_ALREADY_DEFINED, _LIBRARIES]
     elif own and _is_prefixed(error, linecache.getline(own[-1][0].f_code.co_filename, own[-1][1])):
         lines.append(_ALREADY_DEFINED)
+    elif isinstance(error, Exception):
+        hints = (hint(f, linecache.getline(f.f_code.co_filename, line), ours) for f, line in own)
+        lines.append(next(filter(None, hints), ""))
     return "\n".join(filter(None, lines))
 
 
