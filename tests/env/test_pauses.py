@@ -184,3 +184,33 @@ def test_definitions_are_listed_and_their_source_outlives_a_restart(tmp_path):
         ]
         code = "import inspect; print(*map(inspect.getsource, (Box, parse, step)), sep='')"
         assert workspace.run(code).text.strip() == MODEL.split("\n", 2)[2].strip()
+
+
+RULES = """
+def parse(grid): return (int((grid[30] == 9).argmax()) - 20) // 4
+def step(at, action): return {'right': at + 1, 'left': at}.get(action)
+"""
+
+
+@pytest.mark.req("PLN-9", "PLN-13")
+def test_a_plan_is_tested_found_and_guarded_in_three_lines(unhurried):
+    run = unhurried
+    run(RULES + "act('left', 'right')")
+    assert run("check(parse, step)") == "2 right, 0 wrong, 0 unknown."
+    assert run("check((parse, step), lambda at: at == 1).wrong") == "1"
+    assert run("check(lambda grid, action: grid, history[:1]).right") == "1"
+    assert run("act(search(parse, step, 2)); obs.level").startswith("2")
+    text = run("act(search(parse, lambda at, action: at + 1, 2, ['left']))")
+    assert "after action 1 of 2" in text and "state predicted 1, saw 0" in text
+    assert run("act('left', 'right', expect=(parse, step)).stopped is None").startswith("True")
+
+
+@pytest.mark.slow
+@pytest.mark.req("PLN-3", "PLN-5")
+def test_a_search_is_compiled_in_the_sandbox_and_outlives_a_restart(unhurried):
+    run = unhurried
+    run("def step(s, a): return s[0] + 1, s[1] * 2 + a\ngoal = lambda s: s == (20, 12345)")
+    code = "r = search((0, 0), step, goal, [0, 1], compiled=True, memory_mb=2); r.compiled, r.limit"
+    assert run(code) == "(True, 'memory')"
+    assert "lost" not in run("import os; os._exit(1)")
+    assert run("r = r.more(memory_mb=500); r.compiled, len(r)") == "(True, 20)"

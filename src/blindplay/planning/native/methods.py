@@ -104,7 +104,7 @@ _SHARED: dict[str, Callable[..., Value]] = {
     "copy": lambda target: make(kind_of(target), as_seq(target).items),
     "clear": lambda target: c.hold(target, ()),
 }
-_SEQUENCE = _SHARED | {
+_SEQUENCE: dict[str, Any] = _SHARED | {
     "append": lambda target, value: c.hold(target, [*c.iterate(target), (True, value)]),
     "count": lambda target, value: ranks(c.keep(c.iterate(target), partial(c.equal, value)))[-1],
     "extend": lambda target, values: c.hold(target, c.iterate(target) + c.iterate(values)),
@@ -132,7 +132,7 @@ _SET = _SHARED | {
     "union": _several(op.or_, in_place=False),
     "update": _several(op.or_, in_place=True),
 }
-_DICT = _SHARED | {
+_DICT: dict[str, Any] = _SHARED | {
     "get": _get,
     "items": lambda mapping: make(list, as_seq(mapping).items),
     "keys": lambda mapping: make(frozenset, c.iterate(mapping)),

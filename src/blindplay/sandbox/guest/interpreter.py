@@ -128,16 +128,16 @@ class Interpreter:
         statements, expression = compile(tree, name, "exec"), compile(last, name, "eval")
 
         def body() -> None:
-            exec(statements, self._api.namespace)
-            self._api.display(eval(expression, self._api.namespace))
+            with _memory_in_reserve():  # let go of first, since leaving this stack takes memory
+                exec(statements, self._api.namespace)
+                self._api.display(eval(expression, self._api.namespace))
 
-        with _memory_in_reserve():
-            self._playing = True
-            try:
-                self._pauses.run(body)
-            finally:
-                self._playing = False
-                signal.alarm(0)
+        self._playing = True
+        try:
+            self._pauses.run(body)
+        finally:
+            self._playing = False
+            signal.alarm(0)
 
     def _restore(self) -> None:
         """Undoes whatever the player did to the things that every call relies on."""

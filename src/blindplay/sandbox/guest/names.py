@@ -33,7 +33,7 @@ def calling_ours(tree: ast.Module, names: Collection[str]) -> ast.Module:
 
 def _either_act(own: Any, ours: Callable[..., Any]) -> Callable[..., Any]:
     if not inspect.isfunction(own):
-        return own if callable(own) else ours  # type: ignore[no-any-return]
+        return own if callable(own) else ours
 
     def act(*arguments: Any, **named: Any) -> Any:
         try:

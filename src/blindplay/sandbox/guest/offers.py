@@ -19,12 +19,12 @@ _MOST_READ = 50  # functions
 
 def searches_by_hand(code: str, namespace: Mapping[str, Any]) -> bool:
     """Whether the code, or a function of the player's that it leads to, reads like a search."""
-    sources, read = [code], set()
+    sources, read = [code], set[str]()
     for source in sources:
         if _LOOP.search(source) and (_QUEUE.search(source) or _SEEN.search(source)):
             return True
         for name in set(re.findall(r"\w+", source)) - read:
-            value = namespace.get(name)
+            value: Any = namespace.get(name)
             own = inspect.isfunction(value) or inspect.isclass(value)
             if own and value.__module__ == "__main__" and len(read) < _MOST_READ:
                 read.add(name)

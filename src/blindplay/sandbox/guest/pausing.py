@@ -10,7 +10,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from greenlet import getcurrent, greenlet
+from greenlet import getcurrent, greenlet  # type: ignore[import-untyped]
 
 from blindplay.core.errors import Refused
 
@@ -30,7 +30,7 @@ class _Dropped(BaseException):
     """Unwinds a paused call that will never go on."""
 
 
-class Run(greenlet):  # type: ignore[misc, unused-ignore]
+class Run(greenlet):  # type: ignore[misc]
     """One call."""
 
     def __init__(self, body: Callable[[], None]) -> None:

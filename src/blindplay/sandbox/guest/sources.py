@@ -42,5 +42,5 @@ def _find(thing: Any) -> tuple[list[str], int]:
             continue
         for node in reversed(nodes):
             if isinstance(node, ast.ClassDef) and node.name == thing.__name__:
-                return lines, min(each.lineno for each in [node, *node.decorator_list]) - 1
+                return lines, min([node.lineno, *(each.lineno for each in node.decorator_list)]) - 1
     raise OSError(f"{thing.__name__} was not made by a class statement")
