@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from blindplay.analysis.plays import Warn, find_sources, load_plays, unheard
 from blindplay.core.errors import UserError
@@ -16,12 +15,13 @@ from blindplay.journal.summary import Summary, is_complete
 class Arm:
     name: str
     plays: Sequence[Summary]
-    settings: dict[str, Any] | None = None  # recordings have none
+    run: Run | None = None  # or else recordings
+    fork: str | None = None  # what it is a fork of, in words
 
     @property
     def complete(self) -> bool:
         """Recordings cannot be played on, so they are taken as they are."""
-        return self.settings is None or is_complete(self.plays)
+        return self.run is None or is_complete(self.plays)
 
     def by_game(self) -> dict[str, list[Summary]]:
         games: dict[str, list[Summary]] = {}
@@ -40,17 +40,23 @@ def load_arms(
             f"{paths[0]} holds only one run; name a second one, or a folder of several arms"
         )
     names = _names([path.resolve() for path, _ in found])
-    return [
-        Arm(name, [play.summary() for play in load_plays([path], games_dir, warn)], settings)
-        for name, (path, settings) in zip(names, found, strict=True)
-    ]
+    arms = []
+    for name, (path, run) in zip(names, found, strict=True):
+        plays = load_plays([path], games_dir, warn)
+        fork = next((play.fork for play in plays if play.fork), None)
+        arms.append(Arm(name, [play.summary() for play in plays], run, fork))
+    return arms
 
 
-def _arms_below(path: Path) -> list[tuple[Path, dict[str, Any] | None]]:
+def _arms_below(path: Path) -> list[tuple[Path, Run | None]]:
     runs = [source for source in find_sources([path]) if isinstance(source, Run)]
-    # In the order of play, which for arms is that of their settings file.
     runs.sort(key=lambda run: run.info.created.timestamp())
-    return [(run.path, run.info.settings) for run in runs] or [(path, None)]
+    # An experiment's arms are made at once, and keep the order of their settings file.
+    experiments = {run.info.arm and run.info.arm.arms for run in runs}
+    if len(experiments) == 1 and (order := experiments.pop()):
+        places = {name: place for place, name in enumerate(order)}
+        runs.sort(key=lambda run: places.get(run.info.arm.name, 0) if run.info.arm else 0)
+    return [(run.path, run) for run in runs] or [(path, None)]
 
 
 def _names(paths: Sequence[Path]) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Literal
 from blindplay.analysis import bootstrap
 from blindplay.analysis.arms import Arm
 from blindplay.analysis.bootstrap import Block, Interval
+from blindplay.analysis.differences import differences
 from blindplay.core.errors import UserError
 from blindplay.journal.summary import Summary
 from blindplay.settings.budget import Budget
@@ -23,8 +24,6 @@ MEASURES: dict[str, Callable[[Summary], float | None]] = {
     "tokens": lambda play: play.tokens,
     "cost": lambda play: play.cost if play.tokens else 0.0,
 }
-# These say where and how fast a run was played, or are dealt with by the pairing.
-_INCIDENTAL = {"games", "games_dir", "passes", "base_url", "replicas", "cluster", "api_url"}
 # Any other stop reason is a fault, a pause or a budget that was not the game's own.
 _PLAYED_OUT = ("win", "gave_up", "closed", "end_of_recording", "restarted", *Budget.model_fields)
 
@@ -51,6 +50,11 @@ class Standing:
     plays: dict[str, int]  # by game
     games: dict[str, dict[str, float]]  # by measure, then game: the mean over passes
     totals: dict[str, Estimate]
+    fork: str | None  # what it is a fork of
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (fork)" if self.fork else self.name
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,7 @@ class Contrast:
     tied: int
     across_games: bool  # the verdict stands when each game counts once, however many its passes
     incomplete: tuple[str, ...]  # those of the two runs that have more to play
+    spending: str | None  # the measure of it: cost, or else tokens, if either run used any
 
     @property
     def judged(self) -> Estimate:
@@ -73,6 +78,12 @@ class Contrast:
     @property
     def verdict(self) -> Verdict | None:
         return None if self.incomplete else self.judged.verdict
+
+    @property
+    def spending_verdict(self) -> Verdict | None:
+        if self.incomplete or not self.spending:
+            return None
+        return self.differences[self.spending].verdict
 
 
 @dataclass(frozen=True)
@@ -94,7 +105,7 @@ def compare_arms(arms: Sequence[Arm]) -> Comparison:
     # The 5% is shared out, so that more arms bring no more false alarms.
     alpha = bootstrap.ALPHA / (len(arms) - 1)
     standings = [
-        _standing(arm.name, {game: len(played[game]) for game in games}, sample)
+        _standing(arm, {game: len(played[game]) for game in games}, sample)
         for arm, played, sample in zip(arms, plays, samples, strict=True)
     ]
     contrasts = [
@@ -150,14 +161,14 @@ def _estimate(measure: str, games: int, mean: float, interval: Interval | None) 
     return Estimate(mean * scale, interval and (interval[0] * scale, interval[1] * scale))
 
 
-def _standing(name: str, plays: dict[str, int], samples: dict[str, Sample]) -> Standing:
+def _standing(arm: Arm, plays: dict[str, int], samples: dict[str, Sample]) -> Standing:
     games = {measure: _means(sample) for measure, sample in samples.items()}
     totals = {}
     for measure, means in games.items():
         values = list(means.values())
         interval = bootstrap.mean_interval(values)
         totals[measure] = _estimate(measure, len(values), fmean(values), interval)
-    return Standing(name, plays, games, totals)
+    return Standing(arm.name, plays, games, totals, arm.fork)
 
 
 def _contrast(
@@ -167,18 +178,22 @@ def _contrast(
         interval = bootstrap.difference_interval(blocks, alpha)
         return _estimate(measure, len(first[measure]), bootstrap.difference(blocks), interval)
 
-    differences = {m: estimate(m, paired(first[m], second[m])) for m in first if m in second}
-    measure = "score" if "score" in differences else "levels"
+    gaps = {m: estimate(m, paired(first[m], second[m])) for m in first if m in second}
+    measure = "score" if "score" in gaps else "levels"
     before, after = _means(first[measure]), _means(second[measure])
     by_game = [Block([before[game]], [after[game]], 1 / len(before)) for game in before]
-    verdict = differences[measure].verdict
+    verdict = gaps[measure].verdict
     across_games = verdict != "within noise" and estimate(measure, by_game).verdict == verdict
     gains = [round(after[game] - before[game], 9) for game in before]
     better, worse = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
     incomplete = tuple(each.name for each in (base, arm) if not each.complete)
     across_games &= not incomplete
     tally = better, worse, gains.count(0)
-    return Contrast(arm.name, differences, measure, *tally, across_games, incomplete)
+    spending = None
+    if any(play.tokens for each in (base, arm) for play in each.plays):
+        priced = "cost" in gaps and first["cost"].keys() == first["tokens"].keys()
+        spending = "cost" if priced else "tokens"
+    return Contrast(arm.name, gaps, measure, *tally, across_games, incomplete, spending)
 
 
 def _notes(arms: Sequence[Arm], games: list[str], standings: Sequence[Standing]) -> Iterator[str]:
@@ -189,6 +204,11 @@ def _notes(arms: Sequence[Arm], games: list[str], standings: Sequence[Standing])
     if scored and (unscored := [game for game in games if game not in scored]):
         yield f"Left out of the score, for want of baselines: {_some(unscored)}."
     for arm, standing in zip(arms, standings, strict=True):
+        if arm.fork:
+            yield (
+                f"{arm.name} is {arm.fork}, and no first contact: its figures include the play "
+                "that it inherited."
+            )
         if "score" not in standing.totals:
             yield f"{arm.name} has no scores; --games-dir supplies the baselines of public games."
         plays = [play for play in arm.plays if play.game_id in games]
@@ -196,16 +216,7 @@ def _notes(arms: Sequence[Arm], games: list[str], standings: Sequence[Standing])
             yield f"{arm.name}: {unopened} of {len(plays)} plays never began, and count as 0."
         if cut := sum(play.opened and play.stop_reason not in _PLAYED_OUT for play in plays):
             yield f"{arm.name}: {cut} of {len(plays)} plays were cut short, and still count."
-    yield from _settings_that_differ([arm for arm in arms if arm.settings is not None])
-
-
-def _settings_that_differ(arms: Sequence[Arm]) -> Iterator[str]:
-    settings = [arm.settings or {} for arm in arms]
-    for key in dict.fromkeys(key for stored in settings for key in stored):
-        values = [stored.get(key) for stored in settings]
-        if key not in _INCIDENTAL and any(value != values[0] for value in values):
-            shown = (f"{value!r:.60} in {a.name}" for value, a in zip(values, arms, strict=True))
-            yield f"The setting {key} is {', '.join(shown)}."
+    yield from differences({arm.name: arm.run for arm in arms if arm.run})
 
 
 def _some(names: Sequence[str], most: int = 8) -> str:

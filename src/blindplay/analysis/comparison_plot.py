@@ -34,7 +34,7 @@ def write_plot(comparison: Comparison, path: Path) -> None:
         _games(axes["a"], comparison, measure)
         _differences(axes["b"], comparison, measure)
         _spending(axes["c"], comparison, measure)
-        names = [_label(run.name) for run in comparison.standings]
+        names = [_label(run.name) + " (fork)" * bool(run.fork) for run in comparison.standings]
         figure.legend(axes["a"].lines, names, loc="outside upper center", ncols=4, frameon=False)
         figure.savefig(path, dpi=120, metadata={"Creator": PLOT_MARK.decode()})
 

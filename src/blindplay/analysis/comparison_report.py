@@ -1,21 +1,23 @@
 """A comparison in words, as JSON and as CSV."""
 
-import csv
 from pathlib import Path
 from typing import Any
 
 from blindplay.analysis.comparison import MEASURES, Comparison, Contrast, Estimate
+from blindplay.analysis.export.spreadsheet import write_rows
 
 _DECIMALS = {"score": 2, "levels": 1, "actions": 0, "tokens": 0, "cost": 2}
 _ALL_GAMES = "(all)"
 _CSV_COLUMNS = ("run", "game", "plays", *MEASURES, "judged", "difference", "low", "high", "verdict")
 CSV_MARK = ",".join(_CSV_COLUMNS).encode()  # every table that we write has it
+_LATER_COLUMNS = ("spending", "spending_verdict", "fork")  # which earlier tables lack
 
 
 def figure(measure: str, value: float | None, sign: str = "") -> str:
     if value is None:
         return "-"
-    return f"{value:{sign if value else ''},.{_DECIMALS[measure]}f}"
+    decimals = 4 if measure == "cost" and 0 < abs(value) < 0.1 else _DECIMALS[measure]
+    return f"{value:{sign if value else ''},.{decimals}f}"
 
 
 def span(measure: str, estimate: Estimate | None, sign: str = "") -> str:
@@ -47,10 +49,28 @@ def conclusion(comparison: Comparison, contrast: Contrast) -> str:
     return f"{opening}, which is {judged.verdict} by more than chance. {tally}{reach}"
 
 
+def spending_conclusion(comparison: Comparison, contrast: Contrast) -> str | None:
+    """The verdict on cost, or on tokens where prices are not known."""
+    if not (measure := contrast.spending) or not contrast.spending_verdict:
+        return None
+    gap, base = contrast.differences[measure], comparison.standings[0]
+    size = f"{figure(measure, gap.value, '+')} {'dollars' if measure == 'cost' else measure} a pass"
+    if spent := base.totals[measure].value:
+        size += f", or {gap.value / spent:+.0%}"
+    opening = f"{contrast.name} against {base.name}: {size}"
+    if gap.interval is None:
+        return f"{opening}, which so few plays cannot tell from noise."
+    opening += f" ({100 * comparison.confidence:.3g}% interval {span(measure, gap, '+')})"
+    if gap.verdict == "within noise":
+        return f"{opening}, which is within noise."
+    return f"{opening}, which is {'more' if gap.value > 0 else 'less'} by more than chance."
+
+
 def as_json(comparison: Comparison) -> dict[str, Any]:
     return {
         "runs": [
-            {"name": run.name, "plays": sum(run.plays.values())} | _measures(run.totals)
+            {"name": run.name, "plays": sum(run.plays.values()), "fork": run.fork}
+            | _measures(run.totals)
             for run in comparison.standings
         ],
         "differences": [
@@ -67,6 +87,9 @@ def as_json(comparison: Comparison) -> dict[str, Any]:
                 "worse": contrast.worse,
                 "tied": contrast.tied,
                 "conclusion": conclusion(comparison, contrast),
+                "spending": contrast.spending,
+                "spending_verdict": contrast.spending_verdict,
+                "spending_conclusion": spending_conclusion(comparison, contrast),
             }
             | _measures(contrast.differences)
             for contrast in comparison.contrasts
@@ -87,11 +110,11 @@ def write_csv(comparison: Comparison, path: Path) -> None:
             row |= dict(zip(("low", "high"), judged.interval or (), strict=False))
             row |= {"judged": contrast.measure, "difference": judged.value}
             row["verdict"] = contrast.verdict
+            row |= {"spending": contrast.spending, "spending_verdict": contrast.spending_verdict}
         rows.append(row)
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        writer = csv.DictWriter(file, _CSV_COLUMNS)
-        writer.writeheader()
-        writer.writerows({key: _inert(cell) for key, cell in row.items()} for row in rows)
+    forks = {run.name: run.fork for run in comparison.standings}
+    labelled = (row | {"fork": forks[row["run"]]} for row in rows)
+    write_rows(labelled, (*_CSV_COLUMNS, *_LATER_COLUMNS), path)
 
 
 def _measures(estimates: dict[str, Estimate]) -> dict[str, Any]:
@@ -106,10 +129,3 @@ def _game_rows(comparison: Comparison) -> list[dict[str, Any]]:
         for game in comparison.games
         for run in comparison.standings
     ]
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet would run a name that starts like a formula."""
-    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{cell}"
-    return cell

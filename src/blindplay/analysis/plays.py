@@ -29,6 +29,7 @@ class Play:
     path: Path  # the journal or the recording
     stored: GameLog | Sequence[Event]
     known_baselines: Baselines | None = None  # from the game itself
+    fork: str | None = None  # what it is a fork of, in words
 
     def events(self) -> Iterator[Event]:
         for event in self.stored.events() if isinstance(self.stored, GameLog) else self.stored:
@@ -57,7 +58,8 @@ def load_plays(
             for entry in source.info.games:
                 game = folder.choose(games, entry.game_id, source.info.versions.get(entry.game_id))
                 log = source.log(entry)
-                plays.append(Play(entry, log.path, log, game.baselines if game else None))
+                fork = str(source.info.fork) if source.info.fork else None
+                plays.append(Play(entry, log.path, log, game.baselines if game else None, fork))
         else:
             plays.append(_best_play(source, len(plays) + 1, games))
     return plays
@@ -116,7 +118,9 @@ def _best_play(recording: Recording, place: int, games: Sequence[folder.FolderGa
     else:
         known = game.baselines if (game := folder.choose(games, game_id)) else None
     entry = EpisodeSpec.numbered(place, game_id, recording.seed or 0)
-    plays = [Play(entry, recording.path, events, known) for events in recording.plays]
+    plays = [
+        Play(entry, recording.path, events, known, recording.fork) for events in recording.plays
+    ]
 
     def merit(play: Play) -> tuple[float, int, int]:
         summary = play.summary()

@@ -14,6 +14,14 @@ from blindplay.journal.summary import Summary, is_complete, mean_score
 
 type Row = dict[str, Any]
 
+_NAMES = ("run", "play", "game_id", "seed")
+_OWN = {
+    "games": "score levels_completed levels inherited_levels stop_reason note turns "
+    "baseline_source baseline_actions",
+    "levels": "level inherited reached completed score baseline_actions",
+    "turns": "turn level inherited purpose dropped estimated",
+}
+COLUMNS = {table: (*_NAMES, *own.split(), *NOTHING) for table, own in _OWN.items()}
 _SECONDS = tuple(name for name in NOTHING if name.endswith("seconds"))
 
 
@@ -46,6 +54,11 @@ class Results:
         """False while a game has more to play, so that the score may yet rise."""
         return is_complete(self._summaries)
 
+    @property
+    def fork(self) -> str | None:
+        """What it is a fork of, in words. Its score and its rows include what it inherited."""
+        return str(self._run.info.fork) if self._run.info.fork else None
+
     @cached_property
     def games(self) -> list[Row]:
         """A row for each play of a game."""
@@ -64,7 +77,8 @@ class Results:
     def __repr__(self) -> str:
         score = "no score" if self.score is None else f"score {self.score:.2f}"
         games = f"{len(self._tallies)} game{'s' * (len(self._tallies) != 1)}"
-        return f"<Results {self.path}: {score}, {games}{'' if self.complete else ', incomplete'}>"
+        facts = [score, games, None if self.complete else "incomplete", self.fork]
+        return f"<Results {self.path}: {', '.join(filter(None, facts))}>"
 
     @cached_property
     def _tallies(self) -> list[GameTally]:
@@ -78,8 +92,13 @@ class Results:
     def _priced(self) -> bool:
         return any(summary.cost is not None for summary in self._summaries)
 
+    @property
+    def _inherited_levels(self) -> int:
+        return self._run.info.fork.level - 1 if self._run.info.fork else 0
+
     def _tally(self, entry: EpisodeSpec) -> GameTally:
-        tally = GameTally(entry)
+        fork = self._run.info.fork
+        tally = GameTally(entry, fork.events if fork else 0)
         for event in self._run.log(entry).events():
             tally.add(event)
         tally.finish()
@@ -108,6 +127,7 @@ class Results:
             "score": summary.score,
             "levels_completed": summary.levels_completed,
             "levels": summary.levels,
+            "inherited_levels": self._inherited_levels,
             "stop_reason": summary.stop_reason,
             "note": summary.detail or summary.unscored or "",
             "turns": game.counter.number,
@@ -126,6 +146,7 @@ class Results:
             yield {
                 **names,
                 "level": index + 1,
+                "inherited": index < self._inherited_levels,
                 "reached": index <= summary.levels_completed,
                 "completed": index < summary.levels_completed,
                 "score": scores[index] if scores else None,
@@ -141,6 +162,7 @@ class Results:
                     **names,
                     "turn": turn.number,
                     "level": turn.level,
+                    "inherited": turn.inherited,
                     "purpose": turn.purpose,
                     "dropped": turn.dropped,
                     "estimated": turn.estimated,

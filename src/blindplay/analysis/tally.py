@@ -31,6 +31,7 @@ NOTHING: dict[str, float] = {
     "alerts": 0,
     "compactions": 0,
 }
+_PLAY = ("step", "call")
 
 
 @dataclass(slots=True)
@@ -66,6 +67,8 @@ class GameTally:
         self.summary.add(event)
         if self.counter.begins_turn(event):
             self.turn = self._new_turn()
+        elif self.turn.inherited and self._events > self._inherited and event.type in _PLAY:
+            self.turn = self._new_turn()  # the fork plays on in a turn that it inherited
         turn = self.turn
         match event.type:
             case "step":

@@ -30,6 +30,7 @@ class _Terms(BaseModel):
     max_actions: int | None = None
     agent: str | None = None
     model: str | None = None
+    observers: tuple[str, ...] = ()
     online: bool = False
     competition: bool = False
 
@@ -126,6 +127,10 @@ def _listing_problems(run: Run, terms: _Terms) -> Iterator[str]:
         if journal.parent.name not in keys:
             yield f"games/{journal.parent.name} was played, but {INFO_FILE} does not list it"
     yield from (f"{INFO_FILE} lists {key} {n} times" for key, n in keys.items() if n > 1)
+    if fork := run.info.fork:
+        if len(entries) != 1:
+            yield f"it is {fork}, but {INFO_FILE} lists {len(entries)} games"
+        return
     if run.info.player == "external" or terms.seed is None:
         return  # such a player chooses its games as it goes
     ids = list(dict.fromkeys(entry.game_id for entry in entries))
@@ -142,6 +147,8 @@ def _caveats(
     run: Run, terms: _Terms, replays: Sequence[Replay], live: bool
 ) -> Iterator[tuple[str, str]]:
     external = run.info.player == "external"
+    if fork := run.info.fork:
+        yield "fork", f"It is {fork}: not a first contact, and its earlier levels are inherited."
     if run.info.weakest_sandbox == "none":
         yield "no_sandbox", "No sandbox: the player's code could read the games' source."
     if external:
@@ -151,6 +158,13 @@ def _caveats(
             yield "repeated", f"Played more than once by a player that may remember: {again}."
     if ":" in (terms.agent or ""):
         yield "own_agent", f"A user's own agent ({terms.agent}) ran unsandboxed, beside the engine."
+    harness = run.info.harness
+    if observers := ", ".join(dict.fromkeys([*harness.observers, *terms.observers])):
+        yield "observers", f"A user's observers ({observers}) ran unsandboxed, beside the engine."
+    if prompts := ", ".join(harness.prompts):
+        yield "prompts", f"Changed prompts ({prompts}) could hold hints: {INFO_FILE} has them."
+    if helpers := ", ".join(harness.helpers):
+        yield "helpers", f"A user's helpers ({helpers}) could hold hints: {INFO_FILE} has them."
     if resumed := ", ".join(replay.entry.key for replay in replays if replay.resumes):
         yield "resumed", f"Resumed, so its files could be changed in the pause: {resumed}."
     public = any(replay.summary.baseline_source in ("human", "metadata") for replay in replays)
@@ -167,6 +181,12 @@ def _caveats(
             f"Steps whose reply was lost, and so have no frames to check: {unseen}.",
         )
     if drawn := sum(replay.random_animations for replay in replays):
-        yield "random_animation", f"Steps animated at random, checked by their last frame: {drawn}."
+        yield (
+            "random_animation",
+            (
+                "Steps whose animation was drawn with other random numbers, so that only their "
+                f"last frame was checked: {drawn}."
+            ),
+        )
     if live:
         yield "live", "The run is still being played: only its steps so far were checked."

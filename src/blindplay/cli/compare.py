@@ -13,6 +13,7 @@ from blindplay.analysis.comparison_report import (
     conclusion,
     figure,
     span,
+    spending_conclusion,
     write_csv,
 )
 from blindplay.cli import options
@@ -26,7 +27,7 @@ _PLOT_KINDS = (".png", ".svg", ".pdf")
 def compare(
     runs: Annotated[
         list[Path],
-        Argument(metavar="RUN...", help="Runs, a folder of arms, or folders of recordings."),
+        Argument(metavar="RUN...", help="Runs, an experiment's folder, or folders of recordings."),
     ],
     games_dir: options.GamesDir = None,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Also write a CSV table.")] = None,
@@ -60,7 +61,7 @@ def compare(
 def _say(comparison: Comparison) -> None:
     runs = comparison.standings
     say_table(
-        ["score (levels)", *(f"> {run.name}" for run in runs)],
+        ["score (levels)", *(f"> {run.label}" for run in runs)],
         ([game, *(_game_cell(run, game) for run in runs)] for game in comparison.games),
     )
     say("")
@@ -69,7 +70,7 @@ def _say(comparison: Comparison) -> None:
         ["run", ">plays", ">score", ">95% over games", *(f">{measure}" for measure in others)],
         (
             [
-                run.name,
+                run.label,
                 sum(run.plays.values()),
                 _total(run, "score"),
                 span("score", run.totals.get("score")),
@@ -89,8 +90,12 @@ def _say(comparison: Comparison) -> None:
         ),
     )
     say("")
-    for line in [*comparison.notes, *(conclusion(comparison, c) for c in comparison.contrasts)]:
-        say(line)
+    for note in comparison.notes:
+        say(note)
+    for contrast in comparison.contrasts:
+        say(conclusion(comparison, contrast))
+        if spending := spending_conclusion(comparison, contrast):
+            say(spending)
 
 
 def _game_cell(run: Standing, game: str) -> str:

@@ -8,8 +8,11 @@ from typer import Option
 
 from blindplay.analysis.export import recording
 from blindplay.analysis.export.files import destinations, drafted, narrowed
+from blindplay.analysis.export.spreadsheet import write_rows
+from blindplay.analysis.tables import COLUMNS, Results
 from blindplay.cli import options
 from blindplay.cli.terminal import say, tell
+from blindplay.core.errors import UserError
 from blindplay.core.outputs import check_replaceable
 from blindplay.journal.run import Run
 
@@ -20,6 +23,7 @@ class Format(StrEnum):
     RECORDING = "recording"
     GIF = "gif"
     DATASET = "dataset"
+    CSV = "csv"
 
 
 def export(
@@ -38,11 +42,20 @@ def export(
         float, Option(metavar="PERCENT", min=0, max=100, help="Only games that scored this much.")
     ] = 0,
 ) -> None:
-    """Write a run as official recordings, as GIFs or as a chat dataset, and print the paths."""
+    """Write a run as recordings, GIFs, a chat dataset or CSV tables, and print the paths."""
     whole = Run.open(run)
-    chosen = narrowed(whole, game or (), min_score)
-    write = {Format.RECORDING: _recordings, Format.GIF: _gifs, Format.DATASET: _dataset}[format]
+    # The tables have a row for a game that was never opened, too, since it counts as 0.
+    everything = format is Format.CSV and not (game or min_score)
+    chosen = whole if everything else narrowed(whole, game or (), min_score)
+    write = {
+        Format.RECORDING: _recordings,
+        Format.GIF: _gifs,
+        Format.DATASET: _dataset,
+        Format.CSV: _tables,
+    }[format]
     write(chosen, out)
+    if fork := whole.info.fork:
+        tell(f"This is {fork}, and the export is labelled so: its earlier levels are inherited.")
     if len(chosen.info.games) < len(whole.info.games):
         tell(f"Exported {len(chosen.info.games)} of the run's {len(whole.info.games)} plays.")
 
@@ -66,7 +79,7 @@ def _gifs(run: Run, out: Path | None) -> None:
     marks = {f"{entry.key}.gif": GIF_MARK for entry in run.info.games}
     for entry, path in zip(run.info.games, _paths(run, Format.GIF, out, marks), strict=True):
         with drafted(path) as draft:
-            write_gif(run.log(entry).events(), draft)
+            write_gif(run.log(entry).events(), draft, run.info.fork and run.info.fork.level)
         say(path)
 
 
@@ -80,6 +93,17 @@ def _dataset(run: Run, out: Path | None) -> None:
         lines = write_dataset([run], draft, weights=weights)
     say(path)
     tell(f"Conversations written: {lines:,}.")
+
+
+def _tables(run: Run, out: Path | None) -> None:
+    if out and out.suffix.lower() == ".csv" and not out.is_dir():
+        raise UserError(f"--out {out}: games, levels and turns are three files, so give a folder")
+    results = Results(run)
+    marks = {f"{name}.csv": ",".join(columns[:5]).encode() for name, columns in COLUMNS.items()}
+    for name, path in zip(COLUMNS, _paths(run, Format.CSV, out, marks), strict=True):
+        with drafted(path) as draft:
+            write_rows(getattr(results, name), COLUMNS[name], draft)
+        say(path)
 
 
 def _paths(run: Run, format: Format, out: Path | None, marks: dict[str, bytes]) -> list[Path]:

@@ -17,10 +17,14 @@ def score(
     json: options.Json = False,
 ) -> None:
     """Score runs, or official recordings against the baselines in --games-dir."""
-    summaries = [play.summary() for play in load_plays(paths, games_dir, tell)]
+    plays = load_plays(paths, games_dir, tell)
+    summaries = [play.summary() for play in plays]
     if json:
         say_json(as_json(summaries))
     else:
         say_results(summaries)
+    for play in plays:
+        if play.fork:
+            tell(f"{play.entry.game_id} is {play.fork}: its earlier levels are inherited.")
     if not games_dir and any(game.levels and not game.baselines for game in summaries):
         tell("Baselines come from the games' folder: name it with --games-dir.")

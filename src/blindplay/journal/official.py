@@ -17,7 +17,11 @@ _STATE_NAMES = {"playing": "NOT_FINISHED", "dead": "GAME_OVER", "won": "WIN"}
 
 
 def recording_lines(
-    events: Iterable[Event], entry: EpisodeSpec, guid: str, disguise: int | None = None
+    events: Iterable[Event],
+    entry: EpisodeSpec,
+    guid: str,
+    disguise: int | None = None,
+    fork: str | None = None,
 ) -> Iterator[str]:
     """A line for each action. The disguise is taken off, so that they replay on the named game."""
     undo = None if disguise is None else _inverse(Disguise.from_seed(disguise))
@@ -28,8 +32,11 @@ def recording_lines(
         response = event.response()
         if undo:
             action, response = undo.action(action), undo.response(response)
-        # A practice game is made from its seed, which travels in the format's one free field.
-        generated = isinstance(event, Started) and event.baseline_source == "solver"
+        # The format's one free field holds a practice game's seed, and a fork's label.
+        about: dict[str, object] = {}
+        if isinstance(event, Started):
+            about |= {"seed": entry.seed} if event.baseline_source == "solver" else {}
+            about |= {"blindplay_fork": fork} if fork else {}
         data = {
             "game_id": entry.game_id,
             "state": _STATE_NAMES[response.state],
@@ -38,7 +45,7 @@ def recording_lines(
             "action_input": {
                 "id": TOOLKIT_NAMES[NAMES.index(action.name)],
                 "data": action_data(action),
-                "reasoning": {"seed": entry.seed} if generated else None,
+                "reasoning": about or None,
             },
             "guid": guid,
             "full_reset": isinstance(event, Started),

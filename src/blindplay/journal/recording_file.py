@@ -81,7 +81,7 @@ class Data(BaseModel):
         return own_frames([grid for grid in grids if grid])
 
 
-class Line(BaseModel):
+class RecordedAction(BaseModel):
     timestamp: datetime | None = None
     data: Data
 
@@ -92,7 +92,7 @@ class RecordingFile:
         self.note = ""  # on what was left out
         self._recognised = False
 
-    def __iter__(self) -> Iterator[Line]:
+    def __iter__(self) -> Iterator[RecordedAction]:
         """A line for each action, without the summaries and logs that agents write in between."""
         for number, text in self._texts():
             try:
@@ -108,14 +108,14 @@ class RecordingFile:
         if not self._recognised:
             raise self._fault(" is not a recording: it holds no action")
 
-    def _parse(self, text: str) -> Line | None:
+    def _parse(self, text: str) -> RecordedAction | None:
         stored = json.loads(text)
         if isinstance(stored, dict) and "data" in stored:
             data = stored["data"]
             if not isinstance(data, dict) or not ("action_input" in data or data.get("frame")):
                 return None
             self._recognised |= "action_input" in data
-        return Line.model_validate(stored)
+        return RecordedAction.model_validate(stored)
 
     def _texts(self) -> Iterator[tuple[int, str]]:
         packed, size = self.path.suffix.lower() == ".gz", 0

@@ -9,7 +9,7 @@ from blindplay.core.steps import Observation, Response, advance, first_observati
 from blindplay.games.engine import action_names, read_state
 from blindplay.journal.game_events import Acted, Ended, Noted, Started, response_fields
 from blindplay.journal.log import Event
-from blindplay.journal.recording_file import Data, Line, RecordingFile
+from blindplay.journal.recording_file import Data, RecordedAction, RecordingFile
 from blindplay.perception.timer import TimerBar
 
 UNKNOWN = "unknown"  # a step's action, where the recording does not say
@@ -24,6 +24,7 @@ class Recording:
     path: Path
     game_id: str = ""
     seed: int | None = None  # a practice game's, which our export puts in the first `reasoning`
+    fork: str | None = None  # what it is a fork of, from the same place
     plays: list[list[Event]] = field(default_factory=list)  # a full reset starts a new one
 
 
@@ -43,7 +44,7 @@ def unknown_action(index: int) -> Action:
     return action
 
 
-def _has_actions(lines: Iterable[Line]) -> bool:
+def _has_actions(lines: Iterable[RecordedAction]) -> bool:
     """ARC-AGI-3-Agents records each answer without its action, which leaves id 0: a reset."""
     only_an_opening = True
     for number, line in enumerate(lines):
@@ -62,7 +63,7 @@ class _Reader:
         self._time = 0.0
         self._flags_full_resets = False
 
-    def add(self, line: Line) -> None:
+    def add(self, line: RecordedAction) -> None:
         data = line.data
         action = data.action_input.action if self._has_actions else self._inferred(data)
         response = _response(data, action)
@@ -71,6 +72,7 @@ class _Reader:
         if self._obs is None:
             self._flags_full_resets = data.full_reset
             self.recording.seed = _seed(data.action_input.reasoning)
+            self.recording.fork = _fork(data.action_input.reasoning)
             if action == RESET:
                 self._start(response)
             else:
@@ -154,6 +156,11 @@ def _is_ignored(obs: Observation, data: Data, response: Response) -> bool:
     """Once a game is over, it answers with that state, no frames and no levels."""
     blank = data.frame is not None and not len(data.frame) and not response.levels
     return response.state != "playing" and (obs.state != "playing" or blank)
+
+
+def _fork(reasoning: object) -> str | None:
+    label = reasoning.get("blindplay_fork") if isinstance(reasoning, dict) else None
+    return label if isinstance(label, str) else None
 
 
 def _seed(reasoning: object) -> int | None:

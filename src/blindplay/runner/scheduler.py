@@ -6,6 +6,7 @@ when its cached context is about to be useless anyway.
 """
 
 import threading
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -109,8 +110,11 @@ class Ticket:
         return self._scheduler.traits
 
     def complete(self, request: Request) -> Replied:
+        queued = 0.0
         while True:
+            asked = time.monotonic()
             server = self._scheduler.acquire(self, request.check)
+            queued += time.monotonic() - asked
             try:
                 reply = server.model.complete(request)
             except ModelUnavailable as error:
@@ -124,7 +128,7 @@ class Ticket:
             self.spent += usage.input_tokens - usage.cached_tokens + usage.output_tokens
             if request.purpose == "summary":
                 self.close()
-            return reply
+            return reply.model_copy(update={"queued": round(queued, 3)})
 
     def close(self) -> None:
         self._scheduler.release(self, leave=True)

@@ -13,6 +13,7 @@ from blindplay.core.actions import BOARD_SIZE
 from blindplay.core.palette import BLACK
 from blindplay.core.rhae import level_scores
 from blindplay.core.steps import Grid
+from blindplay.core.stop_reasons import FAILURES
 from blindplay.journal.frames import unpack
 from blindplay.journal.game_events import Acted, Started
 from blindplay.journal.log import Event
@@ -40,6 +41,7 @@ def row(index: Index) -> Document:
         "output_tokens": summary.output_tokens,
         "ended": index.ended,
         "cut_short": summary.cut_short,
+        "failed": summary.stop_reason in FAILURES,
         "last_time": index.last_time,
         "problems": _problems(index),
         "thumbnail": "data:image/png;base64," + base64.b64encode(png.getvalue()).decode(),
@@ -60,6 +62,7 @@ def outline(index: Index) -> Document:
         "steps_a_page": STEPS_A_PAGE,
         "turns_a_page": TURNS_A_PAGE,
         "turns": [turn.step for turn in index.turns],
+        "inherited_turns": index.inherited_turns,
         "marks": index.marks,
         "goals": [goal.model_dump() | {"step": at, "turn": turn} for at, turn, goal in index.goals],
     }
@@ -97,11 +100,11 @@ def turn_page(index: Index, number: int, game: Game) -> Document:
     first = number * TURNS_A_PAGE
     turns = []
     for turn in index.turns[first : first + TURNS_A_PAGE]:
-        events = index.read(line.offset for line in turn.lines)
+        events = index.read(place.offset for place in turn.events)
         turns.append(
             [
-                _told(event, game) | {"step": line.step}
-                for line, event in zip(turn.lines, events, strict=True)
+                _told(event, game) | {"step": place.step}
+                for place, event in zip(turn.events, events, strict=True)
                 if event is not None
             ]
         )

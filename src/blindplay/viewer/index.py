@@ -8,6 +8,7 @@ from typing import BinaryIO, NamedTuple
 
 from pydantic import ValidationError
 
+from blindplay.analysis.turns import TurnCounter
 from blindplay.core.errors import first_problem
 from blindplay.core.files import MAX_BYTES, TooLarge, read_lines
 from blindplay.core.redaction import without_addresses
@@ -19,10 +20,16 @@ from blindplay.viewer.sources import Game
 
 _LABEL_LENGTH = 120
 # The field of each event that may name a server. The page may be shared, so it names none.
-_MESSAGES = {"note": "text", "end": "detail", "unanswered": "cause"}
+_MESSAGES = {
+    "note": "text",
+    "end": "detail",
+    "unanswered": "cause",
+    "rewind": "cause",
+    "reply": "refusal",
+}
 
 
-class Line(NamedTuple):
+class EventPlace(NamedTuple):
     offset: int
     step: int  # actions played before it
 
@@ -35,11 +42,11 @@ class Mark(NamedTuple):
 
 
 @dataclass
-class Turn:
+class IndexedTurn:
     """A reply of the model, or an external player's call, with all that followed from it."""
 
     step: int  # actions played before it
-    lines: list[Line] = field(default_factory=list)  # its events, but for the steps
+    events: list[EventPlace] = field(default_factory=list)  # all but the steps
 
 
 class Index:
@@ -49,20 +56,22 @@ class Index:
         self.summary = Summary(game.entry.game_id, game.entry.seed)
         self.size = 0  # bytes read so far
         self.steps: list[int | None] = [None]  # each step's offset; the opening may be lost
-        self.turns = [Turn(0)]
+        self.turns = [IndexedTurn(0)]
         self.marks: list[Mark] = []
         self.goals: list[tuple[int, int, GoalChanged]] = []  # with their step and turn
         self.pictures: dict[str, None] = {}  # their names, in order
         self.damage: list[str] = []
         self.cut_short = False
         self.unreadable: str | None = None
+        self.inherited_turns = 0  # of a fork, turn 0 included
         self.ended = False
         self.frozen = False
         self.last_time: float | None = None
         self._game = game
         self._last_line = b""
         self._lines = 0
-        self._calls_due = 0
+        self._counter = TurnCounter()
+        self._events = 0
 
     @property
     def version(self) -> str:
@@ -105,7 +114,7 @@ class Index:
     def events(self) -> Iterator[Event]:
         """Every event that could be read, in order."""
         steps = [offset for offset in self.steps if offset is not None]
-        others = [line.offset for turn in self.turns for line in turn.lines]
+        others = [place.offset for turn in self.turns for place in turn.events]
         return filter(None, self.read(sorted(steps + others)))
 
     def _take_in(self, file: BinaryIO) -> None:
@@ -130,7 +139,7 @@ class Index:
         if event.type == "start" and not event.baselines and (known := self._game.known_baselines):
             update = {"baselines": known.actions, "baseline_source": known.source}
             return event.model_copy(update=update)
-        if field := _MESSAGES.get(event.type):
+        if (field := _MESSAGES.get(event.type)) and getattr(event, field):
             message = without_addresses(getattr(event, field), self._game.servers)
             return event.model_copy(update={field: message})
         return event
@@ -144,6 +153,9 @@ class Index:
             self._add_to_turn(event)
         self.summary.add(event)
         self.last_time = event.time
+        self._events += 1
+        if self._events <= self._game.inherited_events:
+            self.inherited_turns = len(self.turns)
 
     def _add_step(self, event: Acted) -> None:
         self.steps.append(self.size)
@@ -155,14 +167,13 @@ class Index:
 
     def _add_to_turn(self, event: Event) -> None:
         step = len(self.steps) - 1
+        if self._counter.begins_turn(event):
+            self.turns.append(IndexedTurn(step))
         match event.type:
-            case "reply":
-                self.turns.append(Turn(step))
-                self._calls_due = sum(not call.problem for call in event.calls)
-            case "call" if self._calls_due:
-                self._calls_due -= 1
-            case "call":
-                self.turns.append(Turn(step))
+            case "reply" if event.dropped:
+                self._mark("dropped", event.refusal or "It was of no use")
+            case "rewind":
+                self._mark("note", f"The game failed on {event.action}: {event.cause}")
             case "result" | "prompt":
                 self.pictures |= dict.fromkeys(event.pictures)
             case "goal":
@@ -177,8 +188,9 @@ class Index:
                 self._mark("note", event.text)
             case "end" | "resume":
                 self.ended = event.type == "end" or self.summary.stop_reason == "win"
-                self._calls_due = 0
-        self.turns[-1].lines.append(Line(self.size, step))
+                if event.type == "resume":
+                    self._mark("resume", "The game was resumed")
+        self.turns[-1].events.append(EventPlace(self.size, step))
 
     def _mark(self, kind: str, label: str) -> None:
         step, turn = len(self.steps) - 1, len(self.turns) - 1

@@ -18,6 +18,7 @@ from blindplay.viewer.index import Index
 from blindplay.viewer.sources import Game, open_source
 
 _LABELS = {
+    "fork": "Its earlier levels were copied from another run, so it is no first contact.",
     "no sandbox": "The player's code could reach the games' source and the network.",
     "external player": "Played from outside, so tokens, cost and reasoning are not recorded.",
     "solver baselines": "Scored against a solver's action counts, not against people's.",
@@ -79,7 +80,9 @@ class Library:
             for name in ("agent", "model", "disguise")
             if settings.get(name) not in (None, "")
         ]
+        forks = list(dict.fromkeys(game.fork for game in contents.games if game.fork))
         applies = {
+            "fork": forks,
             "no sandbox": info and info.weakest_sandbox == "none",
             "external player": info and info.player == "external",
             "solver baselines": any(
@@ -89,7 +92,7 @@ class Library:
         return {
             "title": self._title,
             "created": info and info.created.isoformat(),
-            "facts": facts,
+            "facts": facts + forks,
             "labels": [label for label in _LABELS.items() if applies[label[0]]],
             "problems": contents.problems,
             "palette": [colour._asdict() for colour in PALETTE],

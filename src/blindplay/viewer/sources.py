@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import BinaryIO
@@ -26,6 +26,8 @@ class Game:
     known_baselines: Baselines | None = None  # from the games folder
     folder: Path | None = None
     servers: tuple[str, ...] = ()  # the model's, which the page must not name
+    fork: str | None = None  # what it is a fork of, in words
+    inherited_events: int = 0
 
     def picture(self, name: str) -> Path | None:
         if self.folder is None or not _PICTURE_NAME.fullmatch(name):
@@ -96,7 +98,7 @@ def _recorded(play: Play, place: int) -> Game:
         return b"".join(event.model_dump_json().encode() + b"\n" for event in play.events())
 
     entry = EpisodeSpec.numbered(place, play.entry.game_id, seed=play.entry.seed)
-    return Game(entry, play.path.name, lambda: io.BytesIO(journal()))
+    return Game(entry, play.path.name, lambda: io.BytesIO(journal()), fork=play.fork)
 
 
 def _run_contents(root: Path, baselines: dict[str, Baselines | None]) -> Contents:
@@ -119,9 +121,15 @@ def _run_contents(root: Path, baselines: dict[str, Baselines | None]) -> Content
     passes = any(entry.pass_number > 1 for entry in info.games)
     details = "pass {0.pass_number}, seed {0.seed}" if passes else "seed {0.seed}"
     replicas = info.settings.get("replicas")
-    urls = [info.settings.get("base_url"), *(replicas if isinstance(replicas, list) else ())]
+    urls = [
+        *map(info.settings.get, ("base_url", "second_opinion_base_url")),
+        *(replicas if isinstance(replicas, list) else ()),
+    ]
     servers = tuple(url for url in urls if isinstance(url, str))
-    return Contents([game(entry, details.format(entry), servers) for entry in info.games], info)
+    games = [game(entry, details.format(entry), servers) for entry in info.games]
+    if fork := info.fork:
+        games = [replace(each, fork=str(fork), inherited_events=fork.events) for each in games]
+    return Contents(games, info)
 
 
 def _open(journal: Path) -> BinaryIO:

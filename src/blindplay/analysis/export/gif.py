@@ -23,9 +23,9 @@ _FONT = ImageFont.load_default_imagefont()
 _ANIMATION_MS, _STEP_MS, _PAUSE_MS = 40, 200, 900
 
 
-def write_gif(events: Iterable[Event], path: Path) -> None:
-    """Write every frame of one game, with its clicks marked and a caption."""
-    scenes = _scenes(iter(events))
+def write_gif(events: Iterable[Event], path: Path, fork_level: int | None = None) -> None:
+    """Write every frame of one game, with its clicks marked and a caption, which names a fork."""
+    scenes = _scenes(iter(events), fork_level)
     first = next(scenes)
     header, _ = GifImagePlugin.getheader(
         first[0], info={"loop": 0, "optimize": False, "comment": GIF_MARK}
@@ -53,14 +53,17 @@ def board_image(grid: Grid) -> Image.Image:
     return image
 
 
-def _scenes(events: Iterator[Event]) -> Iterator[tuple[Image.Image, int]]:
+def _scenes(events: Iterator[Event], fork_level: int | None) -> Iterator[tuple[Image.Image, int]]:
     """Each picture, with how many milliseconds it stays."""
     start = next((event for event in events if isinstance(event, Started)), None)
     if start is None:
         raise UserError("the game was never opened, so it has no frames for a GIF")
-    yield _draw(start.response().frames[-1], "start"), _PAUSE_MS
+    opening = f"start of a fork at level {fork_level}" if fork_level else "start"
+    yield _draw(start.response().frames[-1], opening), _PAUSE_MS
     for step, obs in steps(chain([start], events)):
         caption = f"level {step.level}/{obs.levels}   action {obs.actions_used}: {step.action}"
+        if fork_level:
+            caption = f"{'inherited' if step.level < fork_level else 'fork'}   {caption}"
         for grid in step.frames[:-1]:
             yield _draw(grid, caption, step.action.position), _ANIMATION_MS
         if step.outcome:

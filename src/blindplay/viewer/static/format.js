@@ -26,6 +26,6 @@ export const stopReason = (game) =>
 
 export function stopPill(game) {
   const reason = stopReason(game);
-  const tones = new Map([["win", "good"], ["unfinished", "busy"], ["error", "bad"], ["model_unavailable", "bad"]]);
-  return el(`span.pill.${tones.get(reason) ?? "plain"}`, { title: game.note }, reason);
+  const tones = new Map([["win", "good"], ["unfinished", "busy"]]);
+  return el(`span.pill.${game.failed ? "bad" : (tones.get(reason) ?? "plain")}`, { title: game.note }, reason);
 }

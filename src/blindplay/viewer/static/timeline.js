@@ -8,6 +8,8 @@ const LANES = {
   alert: "Alerts",
   mispredict: "Failed predictions",
   compaction: "Compactions",
+  dropped: "Dropped replies",
+  resume: "Resumes",
   note: "Notes",
 };
 const SLOTS = 200; // marks closer than this are drawn as one, so long games cost no more

@@ -35,7 +35,7 @@ export class Transcript {
     const turns = await Promise.all(
       numbers.map(async (number) => {
         const events = await journal.turn(number);
-        return { number, events, span: journal.span(number) };
+        return { number, events, span: journal.span(number), inherited: number < journal.game.inherited_turns };
       }),
     );
     const parts = inOrder(turns.find(({ number }) => number === turn));
@@ -113,7 +113,7 @@ export class Transcript {
       this.#lists.push(el("div.chips"));
       return block(journal.lastTurn ? "Actions" : null, this.#lists.at(-1));
     };
-    const usage = turn.events.find(({ type }) => type === "reply")?.usage;
+    const usage = turn.events.find(({ type, dropped }) => type === "reply" && !dropped)?.usage;
     return el(
       "article.turn",
       {},
@@ -161,16 +161,16 @@ async function listed(journal, { first, last }, present) {
   return { first, last, steps: await Promise.all(steps) };
 }
 
-function turnLine({ number, span: [before, end] }, middle) {
+function turnLine({ number, span: [before, end], inherited }, middle) {
   return [
-    el("b", {}, number ? `Turn ${count(number)}` : "Opening"),
+    el("b", {}, number ? `Turn ${count(number)}` : "Opening", inherited && " (inherited)"),
     el("span", {}, middle),
     el("small", {}, end > before ? plural(end - before, "action") : "no action"),
   ];
 }
 
 function gist(events) {
-  const { text, reasoning, code, calls, report } = events[0] ?? {};
+  const { text, reasoning, code, calls, report } = events.find(({ dropped }) => !dropped) ?? {};
   return (text || reasoning || code || calls?.[0]?.code || report || "").slice(0, 200);
 }
 
@@ -196,21 +196,51 @@ const PROMPT_TITLES = {
   user: "Message to the model",
   tool: "Result, as sent to the model",
 };
-const promptTitle = ({ role, purpose }) =>
-  PROMPT_TITLES[role] + (purpose === "turn" ? "" : `, for a ${purpose}`);
+const promptTitle = ({ role, purpose, keeps_turns, calls_as_text }) =>
+  [
+    keeps_turns ? "New system prompt, with the turns so far kept" : PROMPT_TITLES[role],
+    purpose !== "turn" && `for a ${purpose}`,
+    calls_as_text && "asking for code in fenced blocks",
+  ]
+    .filter(Boolean)
+    .join(", ");
 
-// How each type of event is drawn.
-const BLOCKS = {
-  reply: (reply, events) => [
-    prose("Reasoning", reply.reasoning),
+function keptReply(reply, events) {
+  // An adviser's calls run in a workspace of its own, and only what it was told is journalled.
+  const advice = reply.purpose === "second opinion";
+  const told = ({ id }) => events.find(({ call_id }) => call_id === id);
+  const notRun = ({ code, problem }) => block(`Code, not run${problem ? `: ${problem}` : ""}`, highlight(code));
+  const advisersCall = (call) =>
+    call.problem || !told(call)
+      ? notRun(call)
+      : [block("The adviser's code", highlight(call.code)), printed("What the adviser got back", told(call).text)];
+  return [
+    prose(advice ? "The adviser's reasoning" : "Reasoning", reply.reasoning),
     // A summary that was used is shown once, with its compaction.
     !events.some(({ summary }) => summary === reply.text.trim()) &&
       prose(REPLY_TITLES[reply.purpose], reply.text),
     reply.cut_off && callout("note", "The reply was cut off at the output cap"),
-    reply.calls
-      .filter(({ code }) => !events.some((event) => event.type === "call" && event.code === code))
-      .map(({ code, problem }) => block(`Code, not run${problem ? `: ${problem}` : ""}`, highlight(code))),
-  ],
+    advice
+      ? reply.calls.map(advisersCall)
+      : reply.calls
+          .filter(({ code }) => !events.some((event) => event.type === "call" && event.code === code))
+          .map(notRun),
+  ];
+}
+
+function droppedReply({ refusal, cut_off, reasoning, text, calls, usage }) {
+  const why = refusal ? `refused: ${refusal}` : cut_off ? "cut off" : "of no use";
+  const written = [reasoning, text, ...calls.map(({ code }) => code)].filter(Boolean).join("\n\n");
+  const fate = `It was paid for (${spent(usage)}), but is no part of the conversation, and nothing in it ran.`;
+  return [
+    callout("dropped", `A reply was dropped (${why})`, fate),
+    written && el("details", {}, el("summary", {}, "The dropped reply"), monospaced(written)),
+  ];
+}
+
+// How each type of event is drawn.
+const BLOCKS = {
+  reply: (reply, events) => (reply.dropped ? droppedReply(reply) : keptReply(reply, events)),
   call: ({ code }) => block("Code", highlight(code)),
   result: (result, _, pictures) => [
     printed(result.ok ? "Output" : "Output: the code failed", result.output, result.ok ? "plain" : "failed"),
@@ -227,6 +257,10 @@ const BLOCKS = {
   goal: ({ number, status, text }) => callout("goal", `Goal ${number}: ${status}`, text),
   note: ({ text }) => callout("note", "Note", text),
   trim: () => callout("compaction", "The conversation was trimmed, as the server would not take it"),
-  resume: () => callout("note", "The game was resumed"),
+  idle: () => callout("note", "The reply had no code to run"),
+  look: () => callout("note", "The player was shown the whole board again"),
+  rewind: ({ action, cause }) =>
+    callout("note", `The game failed on ${action}, and was put back; no action was counted`, cause),
+  resume: () => callout("resume", "The game was resumed"),
   end: ({ reason, detail }) => callout(reason === "win" ? "level" : "note", `Stopped: ${reason}`, detail),
 };
