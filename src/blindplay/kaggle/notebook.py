@@ -47,7 +47,8 @@ def install(scratch: Path) -> Path:
     subprocess.run([*pip, "--no-index", "--no-deps", "--no-compile", *wheels], check=True)
     # A sandbox cannot keep bytecode, so every game would compile these again.
     [packages] = (scratch / "env").glob("lib/*/site-packages")
-    used = [str(packages / name) for name in ("blindplay", "numba", "numpy", "PIL", "scipy")]
+    names = ("blindplay", "llvmlite", "numba", "numpy", "PIL", "scipy")
+    used = [str(packages / name) for name in names]
     subprocess.run([python, "-m", "compileall", "-q", "-j0", "-x", "/tests/", *used], check=False)
     return python
 

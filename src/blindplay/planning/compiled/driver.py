@@ -36,7 +36,7 @@ class CompiledSearch:
             "beam": self._beam,
         }[problem.order]()
         self._best = self._looks = 0
-        self._batch, self._looked = 1, time.monotonic()
+        self._batch, self._looked = 1, time.thread_time()
         self._count: int | None = None  # where it is not the tree's
 
     def ending(self, why: Why) -> Ending:
@@ -118,12 +118,12 @@ class CompiledSearch:
 
     def _look(self, node: int) -> Iterator[Why | None]:
         """Make room for a batch, and now and then test a state and let the clock be read."""
-        tree, since = self.tree, time.monotonic() - self._looked
+        tree, since = self.tree, time.thread_time() - self._looked
         self._looks += 1
         if since > _LOOK_SECONDS or self._looks < _FIRST_LOOKS:
             tree.verify(node)
             yield None
-            self._looked = time.monotonic()
+            self._looked = time.thread_time()
         wanted = self._batch // 2 if since > 10 * _LOOK_SECONDS else 2 * self._batch
         self._batch = max(1, min(wanted, BATCH // tree.rules.most))
         while not tree.reserve(BATCH + tree.rules.most, self.memory):

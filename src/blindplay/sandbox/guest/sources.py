@@ -32,7 +32,7 @@ def _find(thing: Any) -> tuple[list[str], int]:
     if not (inspect.isclass(thing) and thing.__module__ == "__main__"):
         return _find_source(thing)
     homes = {each.__code__.co_filename for each in vars(thing).values() if inspect.isfunction(each)}
-    for name in sorted(list(_calls)[::-1], key=lambda name: name not in homes):
+    for name in [*(homes & _calls.keys()), *reversed(_calls)]:
         lines = _calls[name][2]
         try:
             nodes = (
