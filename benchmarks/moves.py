@@ -45,7 +45,8 @@ class Truth(NamedTuple):
 
 def truth(game: Any) -> Truth:
     state, puzzle, screen = game._shown, game._level.puzzle, game._level.screen
-    movers = dict(enumerate(getattr(state, "boxes", getattr(state, "cells", ()))))
+    pieces = getattr(state, "boxes", getattr(state, "cells", ()))
+    movers = {f"piece {number}": cell for number, cell in enumerate(pieces)}
     if hasattr(state, "player"):
         movers["player"] = state.player
     if hasattr(state, "cursor"):
@@ -132,7 +133,7 @@ def _overlap(a: Box, b: Box) -> bool:
 
 
 def judge(story: Story, truths: list[Truth]) -> Counter[str]:
-    tally, told = Counter[str](), set()
+    tally, told = Counter[str](), set[str]()
     for track in story.tracks:
         names = movers_of(track, truths)
         tally["told"] += 1
