@@ -1,8 +1,8 @@
-"""Comparing, reading and changing tuples, lists, sets and dicts whose items are not known."""
+"""Comparing and reading tuples, lists, sets and dicts whose items are not known."""
 
 import operator as op
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
@@ -10,27 +10,22 @@ import numpy as np
 
 from blindplay.core.actions import BOARD_SIZE
 from blindplay.planning.native import numbers as n
-from blindplay.planning.native.code import Unsupported, current
-from blindplay.planning.native.flow import branch, fork
+from blindplay.planning.native.flow import fork
 from blindplay.planning.native.lookup import LARGEST_TABLE, cases, clamped, confined, tabulate
 from blindplay.planning.native.shapes import compact, pick, ranks, select
 from blindplay.planning.native.values import (
     NOTHING,
     SETS,
-    Cell,
     Choice,
     Item,
     Seq,
     Value,
     as_seq,
-    contents,
     field_names,
-    is_container,
     is_number,
     kind_of,
     known,
     make,
-    settled,
     whole,
 )
 
@@ -72,7 +67,7 @@ def equal(a: Value, b: Value) -> Value:
         return False
     if is_number(a) and is_number(b):
         return n.compare(op.eq, a, b)
-    kinds = {_sort(a), _sort(b)}
+    kinds = {sort_of(a), sort_of(b)}
     if len(kinds) > 1:
         n.guard(kinds <= {tuple, list, set, dict, float, str, type(None)}, "unlike things are ==")
         return False
@@ -92,7 +87,7 @@ def _pairs(value: Value) -> Value:
     return Seq(set, as_seq(value).items) if kind_of(value) is dict else value
 
 
-def _sort(value: Value) -> type:
+def sort_of(value: Value) -> type:
     kind = float if is_number(value) else kind_of(value)
     return next((s for s in (tuple, str) if issubclass(kind, s)), set if kind in SETS else kind)
 
@@ -102,9 +97,9 @@ def ordered(how: Any, a: Value, b: Value) -> Value:
     """`a < b`, or `a <= b`."""
     if is_number(a) and is_number(b):
         return n.compare(how, a, b)
-    n.guard(_sort(a) is _sort(b) and _sort(a) in (set, tuple, list), "these have no order")
+    n.guard(sort_of(a) is sort_of(b) and sort_of(a) in (set, tuple, list), "these have no order")
     result = n.compare(how, length(a), length(b))
-    if _sort(a) is set:
+    if sort_of(a) is set:
         return n.both(result, subset(a, b))
     for (here, left), (there, right) in reversed(list(zip(dense(a), dense(b), strict=False))):
         differ = n.both(n.both(here, there), n.negate(equal(left, right)))
@@ -212,7 +207,7 @@ def _item(container: Value, key: Value) -> Value:
         found, value = find(container, key)
         n.guard(found, "a key is missing")
         return value
-    n.guard(_sort(container) in (tuple, list), "this cannot be indexed")
+    n.guard(sort_of(container) in (tuple, list), "this cannot be indexed")
     items = dense(container)
     return pick(position(items, key), [each for _, each in items])
 
@@ -237,7 +232,7 @@ def find(mapping: Value, key: Value) -> tuple[Value, Value]:
 @by_cases(lambda container, *limits: container[slice(*limits)])
 def cut(container: Value, start: Value, stop: Value, stride: Value) -> Value:
     """`container[start:stop:stride]`."""
-    kind = _sort(container)
+    kind = sort_of(container)
     if kind not in (tuple, list):
         return tabulate(
             lambda whole, *limits: whole[slice(*limits)], container, start, stop, stride
@@ -260,93 +255,3 @@ def cut(container: Value, start: Value, stop: Value, stride: Value) -> Value:
         for place, (present, each) in enumerate(items)
     ]
     return make(kind, inside)
-
-
-def hold(cell: Value, items: Iterable[Item]) -> None:
-    """Change what a list, set or dict holds."""
-    if not isinstance(cell, Cell):
-        raise Unsupported("it changes something that lasts from call to call")
-    kept = tuple(each for each in items if each[0] is not False)
-    current().variables[cell] = Seq(contents(cell).kind, kept)
-
-
-def put(container: Value, key: Value, value: Value) -> None:
-    """`container[key] = value`."""
-    if isinstance(container, Choice):
-        fork(container, lambda option: put(option, key, value))
-    elif kind_of(container) is dict:
-        pair, items = make(tuple, whole([key, value])), as_seq(container).items
-        hits = [n.both(present, equal(item(old, 0), key)) for present, old in items]
-        kept = [(p, select(hit, pair, old)) for hit, (p, old) in zip(hits, items, strict=True)]
-        hold(container, [*kept, (n.negate(n.some(hits)), pair)])
-    else:
-        n.guard(kind_of(container) is list, "only a list or dict can be written into")
-        items = dense(container)
-        index = position(items, key)
-        hits = [n.compare(op.eq, index, place) for place in range(len(items))]
-        hold(container, [(p, select(h, value, v)) for h, (p, v) in zip(hits, items, strict=True)])
-
-
-def keep(items: Iterable[Item], test: Callable[[Value], Value]) -> list[Item]:
-    return [(n.both(present, test(each)), each) for present, each in items]
-
-
-def distinct(value: Value) -> Sequence[Item]:
-    """The items that a set made from the value would have."""
-    if kind_of(value) in (*SETS, dict):
-        return iterate(value)
-    if known(value := settled(value)):
-        return iterate(set(value))
-    items: list[Item] = []
-    for present, each in iterate(value):
-        items.append((n.both(present, n.negate(contains(Seq(set, tuple(items)), each))), each))
-    return items
-
-
-def combine(how: Any, a: Value, b: Value) -> Sequence[Item]:
-    """The items of `a | b`, `a & b`, `a - b` or `a ^ b`, where `b` need not be a set."""
-    if how is op.and_:
-        a, b = (b, a) if known(a) else (a, b)
-        return keep(distinct(a), lambda each: contains(b, each))
-    mine = iterate(a) if how is op.or_ else keep(iterate(a), lambda e: n.negate(contains(b, e)))
-    if how is op.sub:
-        return mine
-    n.guard(how in (op.or_, op.xor), "sets have no such operator")
-    return [*mine, *keep(distinct(b), lambda each: n.negate(contains(a, each)))]
-
-
-@by_cases(lambda how, a, b: how(a, b))
-def operate(how: Any, a: Value, b: Value) -> Value:
-    """A binary operator, on anything."""
-    if is_number(a) and is_number(b):
-        return n.calculate(how, a, b)
-    if _sort(a) is _sort(b) is set:
-        return make(kind_of(a), combine(how, a, b))
-    if how is op.add and _sort(a) is _sort(b) and _sort(a) in (tuple, list):
-        return make(_sort(a), iterate(a) + iterate(b))
-    if how is op.mul and _sort(a) in (tuple, list) and known(b):
-        return make(_sort(a), iterate(a) * b)
-    n.guard(all(not known(v) or not is_container(v) or type(v) is tuple for v in (a, b)))
-    return tabulate(how, a, b)
-
-
-def sorting_network(count: int) -> Iterator[tuple[int, int]]:
-    """The pairs of places to put in order, one after another: Batcher's odd-even merge sort."""
-    size = 1
-    while size < count:
-        gap = size
-        while gap:
-            for start in range(gap % size, count - gap, 2 * gap):
-                for low in range(start, min(start + gap, count - gap)):
-                    if low // (2 * size) == (low + gap) // (2 * size):
-                        yield low, low + gap
-            gap //= 2
-        size *= 2
-
-
-def mapped(items: Iterable[Item], function: Callable[[Value], Value]) -> list[Item]:
-    """The function of each item, worked out only where the item is present."""
-    return [
-        (present, branch(present, lambda each=each: function(each), lambda: NOTHING))  # type: ignore[misc]
-        for present, each in items
-    ]

@@ -11,11 +11,13 @@ import numpy as np
 from blindplay.planning.native import containers as c
 from blindplay.planning.native import library, methods
 from blindplay.planning.native import numbers as n
+from blindplay.planning.native import operations as ops
 from blindplay.planning.native.code import Unsupported
 from blindplay.planning.native.flow import branch, fork
 from blindplay.planning.native.lookup import LARGEST_TABLE, cases, tabulate
 from blindplay.planning.native.memory import Memory
 from blindplay.planning.native.scope import Closure, Scope
+from blindplay.planning.native.shapes import select
 from blindplay.planning.native.source import Definition
 from blindplay.planning.native.values import (
     MUTABLE,
@@ -134,7 +136,9 @@ class Expressions:
         )
 
     def on_BinOp(self, node: ast.BinOp) -> Value:
-        return owned(c.operate(OPERATORS[type(node.op)], self.run(node.left), self.run(node.right)))
+        return owned(
+            ops.operate(OPERATORS[type(node.op)], self.run(node.left), self.run(node.right))
+        )
 
     def on_UnaryOp(self, node: ast.UnaryOp) -> Value:
         if isinstance(node.op, ast.Not):
@@ -144,8 +148,8 @@ class Expressions:
         if known(value) or kind_of(value) is np.bool_:
             return tabulate(how, value)
         if how is op.invert:
-            return c.operate(op.xor, value, -1)
-        return c.operate(op.mul, value, -1 if how is op.neg else 1)
+            return ops.operate(op.xor, value, -1)
+        return ops.operate(op.mul, value, -1 if how is op.neg else 1)
 
     def on_Compare(self, node: ast.Compare) -> Value:
         def chain(left: Value, place: int) -> Value:
@@ -173,7 +177,7 @@ class Expressions:
         return make(list, self.items(node.elts))
 
     def on_Set(self, node: ast.Set) -> Value:
-        return make(set, c.distinct(make(tuple, self.items(node.elts))))
+        return make(set, ops.distinct(make(tuple, self.items(node.elts))))
 
     def on_Dict(self, node: ast.Dict) -> Value:
         result = make(dict, ())
@@ -181,7 +185,7 @@ class Expressions:
             if key is None:
                 library.update(result, as_seq(self.run(value)).items)
             else:
-                c.put(result, self.run(key), self.run(value))
+                ops.put(result, self.run(key), self.run(value))
         return result
 
     def on_ListComp(self, node: ast.ListComp | ast.GeneratorExp | ast.SetComp) -> Value:
@@ -190,7 +194,7 @@ class Expressions:
     on_GeneratorExp = on_ListComp
 
     def on_SetComp(self, node: ast.SetComp) -> Value:
-        return make(set, c.distinct(self.on_ListComp(node)))
+        return make(set, ops.distinct(self.on_ListComp(node)))
 
     def on_DictComp(self, node: ast.DictComp) -> Value:
         pairs = self._comprehend(
@@ -215,9 +219,9 @@ class Expressions:
                     clause(place + 1, self.run(clauses[place + 1].iter))
                 else:
                     value = element()
-                    c.hold(result, [*c.iterate(result), (True, value)])
+                    ops.hold(result, [*c.iterate(result), (True, value)])
 
-            c.mapped(c.iterate(values), each)
+            ops.mapped(c.iterate(values), each)
 
         values, outer = self.run(clauses[0].iter), self.scope
         names = {v.id for each in clauses for v in ast.walk(each.target) if isinstance(v, ast.Name)}
@@ -272,6 +276,8 @@ class Expressions:
             values, *default = map(self.run, node.args)
             return library.first(c.iterate(values), *default)
         items = self.items(node.args)
+        if getattr(node.func, "attr", "") in ("union", "update", "difference"):
+            items = [(True, select(present, value, ())) for present, value in items]
         n.guard(n.every(present for present, _ in items), "the number of arguments varies")
         arguments, named = [value for _, value in items], {}
         for keyword in node.keywords:

@@ -14,6 +14,7 @@ import numpy as np
 
 from blindplay.planning.native import containers as c
 from blindplay.planning.native import numbers as n
+from blindplay.planning.native import operations as ops
 from blindplay.planning.native.code import Unsupported
 from blindplay.planning.native.flow import branch, fork
 from blindplay.planning.native.shapes import compact, pick
@@ -178,7 +179,7 @@ class Slots:
         elif all(map(known, keys)):
             keys.sort(reverse=True)
         else:
-            for a, b in c.sorting_network(len(keys)):
+            for a, b in ops.sorting_network(len(keys)):
                 keys[a], keys[b] = n.greatest(keys[a], keys[b]), n.least(keys[a], keys[b])
         keys += [0] * (self.count + 1)
         n.guard(n.compare(op.eq, keys[self.count], 0), "a container has grown")

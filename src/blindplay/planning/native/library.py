@@ -12,6 +12,7 @@ import numpy as np
 
 from blindplay.planning.native import containers as c
 from blindplay.planning.native import numbers as n
+from blindplay.planning.native import operations as ops
 from blindplay.planning.native.flow import branch
 from blindplay.planning.native.lookup import tabulate
 from blindplay.planning.native.shapes import pick, ranks, select
@@ -57,7 +58,7 @@ def _extreme(smallest: bool) -> Function:
                 best = (n.least if smallest else n.greatest)(best, each)
             return best
         seen, best, score = False, NOTHING, NOTHING
-        ranked = c.mapped(items, key) if key else items
+        ranked = ops.mapped(items, key) if key else items
         for (present, each), (_, rank) in zip(items, ranked, strict=True):
             wins = present
             if score is not NOTHING:
@@ -73,7 +74,7 @@ def _extreme(smallest: bool) -> Function:
 
 def _sum(values: Value, start: Value = 0) -> Value:
     for present, each in c.iterate(values):
-        start = c.operate(op.add, start, select(present, each, 0))
+        start = ops.operate(op.add, start, select(present, each, 0))
     return start
 
 
@@ -83,9 +84,9 @@ def in_order(values: Value, key: Function | None = None, reverse: Value = False)
     # A row is whether the item is present, what it is sorted by, and with a key the item.
     rows = [[present, each, None] for present, each in items]
     if key:  # the place breaks ties, which keeps the sort stable
-        for place, (row, (_, rank)) in enumerate(zip(rows, c.mapped(items, key), strict=True)):
+        for place, (row, (_, rank)) in enumerate(zip(rows, ops.mapped(items, key), strict=True)):
             row[1:] = pair(rank, -place if reverse else place), row[1]
-    for low, high in c.sorting_network(len(rows)):
+    for low, high in ops.sorting_network(len(rows)):
         a, b = rows[low], rows[high]
         ahead = c.ordered(op.lt, *((a[1], b[1]) if reverse else (b[1], a[1])))
         swap = n.both(b[0], n.either(n.negate(a[0]), ahead))
@@ -125,9 +126,9 @@ def _zip(*values: Value, strict: bool = False) -> Value:
 
 def _map(function: Function, *values: Value) -> Value:
     if len(values) == 1:
-        return make(list, c.mapped(c.iterate(values[0]), function))
+        return make(list, ops.mapped(c.iterate(values[0]), function))
     rows = c.iterate(_zip(*values))
-    return make(list, c.mapped(rows, lambda row: function(*c.unpack(row, len(values)))))
+    return make(list, ops.mapped(rows, lambda row: function(*c.unpack(row, len(values)))))
 
 
 def _filter(function: Function | None, values: Value) -> Value:
@@ -146,7 +147,7 @@ def _dict(source: Value = (), **named: Value) -> Value:
 
 
 def update(mapping: Value, pairs: Any) -> None:
-    c.mapped(pairs, lambda each: c.put(mapping, *c.unpack(each, 2)))
+    ops.mapped(pairs, lambda each: ops.put(mapping, *c.unpack(each, 2)))
 
 
 @c.by_cases(isinstance)
@@ -185,11 +186,11 @@ FUNCTIONS: dict[Any, Function] = {
     bin: lambda value: bin(value) if known(value) else Binary(value),
     bool: c.truth,
     dict: _dict,
-    divmod: lambda a, b: pair(c.operate(op.floordiv, a, b), c.operate(op.mod, a, b)),
+    divmod: lambda a, b: pair(ops.operate(op.floordiv, a, b), ops.operate(op.mod, a, b)),
     enumerate: _enumerate,
     filter: _filter,
-    float: lambda value: float(value) if known(value) else c.operate(op.mul, value, 1.0),
-    frozenset: lambda values=(): make(frozenset, c.distinct(values)),
+    float: lambda value: float(value) if known(value) else ops.operate(op.mul, value, 1.0),
+    frozenset: lambda values=(): make(frozenset, ops.distinct(values)),
     int: lambda *values: _int(*values) if len(values) == 1 else tabulate(int, *values),
     isinstance: _isinstance,
     len: c.length,
@@ -199,14 +200,14 @@ FUNCTIONS: dict[Any, Function] = {
     min: _extreme(smallest=True),
     range: _range,
     reversed: lambda values: make(list, reversed(c.iterate(values))),
-    set: lambda values=(): make(set, c.distinct(values)),
+    set: lambda values=(): make(set, ops.distinct(values)),
     sorted: lambda values, **order: make(list, in_order(values, **order)),
     sum: _sum,
     tuple: lambda values=(): make(tuple, c.iterate(values)),
     zip: _zip,
     copy.copy: lambda value: _copy(value, deep=False),
     copy.deepcopy: lambda value: _copy(value, deep=True),
-    op.add: lambda a, b: c.operate(op.add, a, b),
+    op.add: lambda a, b: ops.operate(op.add, a, b),
 }
 
 

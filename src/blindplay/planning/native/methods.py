@@ -10,6 +10,7 @@ import numpy as np
 from blindplay.planning.native import containers as c
 from blindplay.planning.native import library
 from blindplay.planning.native import numbers as n
+from blindplay.planning.native import operations as ops
 from blindplay.planning.native.code import Unsupported
 from blindplay.planning.native.flow import branch
 from blindplay.planning.native.lookup import LARGEST_TABLE, cases, clamped, tabulate
@@ -33,16 +34,16 @@ def _several(how: Any, *, in_place: bool) -> Callable[..., Value]:
     def method(target: Value, *others: Value) -> Value:
         result = target
         for other in others:
-            result = make(kind_of(target), c.combine(how, result, other))
+            result = make(kind_of(target), ops.combine(how, result, other))
         if in_place:
-            return c.hold(target, c.iterate(result))
+            return ops.hold(target, c.iterate(result))
         return make(kind_of(target), c.iterate(result))
 
     return method
 
 
 def _discard(target: Value, value: Value) -> None:
-    c.hold(target, c.keep(c.iterate(target), lambda each: n.negate(c.equal(each, value))))
+    ops.hold(target, ops.keep(c.iterate(target), lambda each: n.negate(c.equal(each, value))))
 
 
 def _remove(target: Value, value: Value) -> None:
@@ -54,12 +55,12 @@ def _remove(target: Value, value: Value) -> None:
         hit = n.both(present, c.equal(each, value))
         items.append((n.both(present, n.either(done, n.negate(hit))), each))
         done = n.either(done, hit)
-    return c.hold(target, items)
+    return ops.hold(target, items)
 
 
 def _index(target: Value, value: Value) -> Value:
     items = c.iterate(target)
-    hits = [present for present, _ in c.keep(items, partial(c.equal, value))]
+    hits = [present for present, _ in ops.keep(items, partial(c.equal, value))]
     return library.first(list(zip(hits, ranks(items), strict=False)))
 
 
@@ -68,13 +69,13 @@ def _pop(target: Value, index: Value = -1) -> Value:
     index = c.position(items, index)
     value = c.item(target, index)
     others = [n.negate(n.compare(op.eq, index, place)) for place in range(len(items))]
-    c.hold(target, [(n.both(p, other), v) for (p, v), other in zip(items, others, strict=True)])
+    ops.hold(target, [(n.both(p, other), v) for (p, v), other in zip(items, others, strict=True)])
     return value
 
 
 def _insert(target: Value, index: Value, value: Value) -> None:
     before, after = c.cut(target, None, index, None), c.cut(target, index, None, None)
-    c.hold(target, [*c.iterate(before), (True, value), *c.iterate(after)])
+    ops.hold(target, [*c.iterate(before), (True, value), *c.iterate(after)])
 
 
 @c.by_cases()
@@ -91,32 +92,34 @@ def _get(mapping: Value, key: Value, default: Value = None) -> Value:
 
 def pop_key(mapping: Value, key: Value, default: Value = NOTHING) -> Value:
     value = c.item(mapping, key) if default is NOTHING else _get(mapping, key, default)
-    c.hold(mapping, c.keep(as_seq(mapping).items, lambda e: n.negate(c.equal(c.item(e, 0), key))))
+    ops.hold(
+        mapping, ops.keep(as_seq(mapping).items, lambda e: n.negate(c.equal(c.item(e, 0), key)))
+    )
     return value
 
 
 def _set_default(mapping: Value, key: Value, default: Value = None) -> Value:
-    branch(c.contains(mapping, key), lambda: None, lambda: c.put(mapping, key, default))
+    branch(c.contains(mapping, key), lambda: None, lambda: ops.put(mapping, key, default))
     return c.item(mapping, key)
 
 
 _SHARED: dict[str, Callable[..., Value]] = {
     "copy": lambda target: make(kind_of(target), as_seq(target).items),
-    "clear": lambda target: c.hold(target, ()),
+    "clear": lambda target: ops.hold(target, ()),
 }
 _SEQUENCE: dict[str, Any] = _SHARED | {
-    "append": lambda target, value: c.hold(target, [*c.iterate(target), (True, value)]),
-    "count": lambda target, value: ranks(c.keep(c.iterate(target), partial(c.equal, value)))[-1],
-    "extend": lambda target, values: c.hold(target, c.iterate(target) + c.iterate(values)),
+    "append": lambda target, value: ops.hold(target, [*c.iterate(target), (True, value)]),
+    "count": lambda target, value: ranks(ops.keep(c.iterate(target), partial(c.equal, value)))[-1],
+    "extend": lambda target, values: ops.hold(target, c.iterate(target) + c.iterate(values)),
     "index": _index,
     "insert": _insert,
     "pop": _pop,
     "remove": _remove,
-    "reverse": lambda target: c.hold(target, reversed(c.iterate(target))),
-    "sort": lambda target, **order: c.hold(target, library.in_order(target, **order)),
+    "reverse": lambda target: ops.hold(target, reversed(c.iterate(target))),
+    "sort": lambda target, **order: ops.hold(target, library.in_order(target, **order)),
 }
 _SET = _SHARED | {
-    "add": lambda target, value: c.hold(
+    "add": lambda target, value: ops.hold(
         target, [*c.iterate(target), (n.negate(c.contains(target, value)), value)]
     ),
     "difference": _several(op.sub, in_place=False),
@@ -124,7 +127,7 @@ _SET = _SHARED | {
     "discard": _discard,
     "intersection": _several(op.and_, in_place=False),
     "intersection_update": _several(op.and_, in_place=True),
-    "isdisjoint": lambda a, b: n.negate(n.some(p for p, _ in c.combine(op.and_, a, b))),
+    "isdisjoint": lambda a, b: n.negate(n.some(p for p, _ in ops.combine(op.and_, a, b))),
     "issubset": c.subset,
     "issuperset": lambda a, b: c.subset(b, a),
     "remove": _remove,

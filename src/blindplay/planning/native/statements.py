@@ -10,6 +10,7 @@ from typing import NamedTuple
 from blindplay.planning.native import containers as c
 from blindplay.planning.native import library
 from blindplay.planning.native import numbers as n
+from blindplay.planning.native import operations as ops
 from blindplay.planning.native.code import Ended, Unsupported, current
 from blindplay.planning.native.expressions import OPERATORS, Expressions, owned
 from blindplay.planning.native.flow import Edge, branch, follow, leave, loop, merge
@@ -70,7 +71,7 @@ class Statements(Expressions):
         if isinstance(container, Memory):
             container.store(key, value)
         else:
-            c.put(container, key, value)
+            ops.put(container, key, value)
 
     def on_Assign(self, node: ast.Assign) -> None:
         value = self.run(node.value)
@@ -86,11 +87,11 @@ class Statements(Expressions):
         def changed(old: Value, other: Value) -> Value:
             how = OPERATORS[type(node.op)]
             if not (isinstance(old, Cell) or hasattr(old, "__setitem__") or type(old) is set):
-                return owned(c.operate(how, old, other))
+                return owned(ops.operate(how, old, other))
             if kind_of(old) is list and how is op.add:
                 other = make(list, c.iterate(other))
             n.guard(isinstance(old, Cell), "it changes something that lasts from call to call")
-            c.hold(old, c.iterate(c.operate(how, old, other)))
+            ops.hold(old, c.iterate(ops.operate(how, old, other)))
             return old
 
         target = node.target
@@ -140,6 +141,27 @@ class Statements(Expressions):
 
     def on_If(self, node: ast.If) -> None:
         branch(self.test(node.test), lambda: self.block(node.body), lambda: self.block(node.orelse))
+
+    def on_Match(self, node: ast.Match) -> None:
+        subject = self.run(node.subject)
+
+        def first_of(cases: list[ast.match_case]) -> None:
+            if cases:
+                case, fits = cases[0], self._fits(subject, cases[0].pattern)
+                holds = branch(fits, lambda: not case.guard or self.test(case.guard), lambda: False)
+                branch(holds, lambda: self.block(case.body), lambda: first_of(cases[1:]))
+
+        first_of(node.cases)
+
+    def _fits(self, subject: Value, pattern: ast.pattern) -> Value:
+        match pattern:
+            case ast.MatchValue(value):
+                return c.equal(subject, self.run(value))
+            case ast.MatchOr(patterns):
+                return n.some([self._fits(subject, each) for each in patterns])
+            case ast.MatchAs(None, None):
+                return True
+        raise Unsupported("only values are compiled as patterns")
 
     def on_Try(self, node: ast.Try) -> None:
         # Whatever would raise traps instead, and Python then runs the handlers.
@@ -191,7 +213,7 @@ class Statements(Expressions):
             n.guard(unchanged, "a loop changes what it runs over")
 
         def every() -> None:
-            c.mapped(items, once)
+            ops.mapped(items, once)
             self.block(node.orelse)
 
         merge(follow(every) + breaks)
