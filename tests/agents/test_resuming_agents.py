@@ -76,7 +76,7 @@ def test_the_inductive_agent_through_a_second_opinion(tmp_path):
         alert = next(i for i, e in enumerate(events) if isinstance(e, Alerted) and e.stage == 3)
         return range(alert + 1, alert + 10)
 
-    whole = resumes_alike(tmp_path, script, InductiveAgent, around_the_opinion, max_actions=260)
+    whole = resumes_alike(tmp_path, script, InductiveAgent, around_the_opinion, max_actions=400)
     assert "right" in whole.actions
 
 

@@ -103,7 +103,7 @@ def test_nothing_is_claimed_that_the_recording_does_not_hold(record):
 
 
 def test_unknown_actions_are_not_taken_for_repeats(record):
-    path, _ = record([*["left"] * 14, "up", "reset", *["space"] * 14, "up", "reset"] * 2)
+    path, _ = record([*["left"] * 14, "up", "reset", *["space"] * 14, "up", "reset"] * 3)
     steps = blindplay("inspect", path, "--json").json["steps"]
     assert {alert["kind"] for step in steps for alert in step["alerts"]} == {"death"}
 

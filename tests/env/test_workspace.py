@@ -239,7 +239,7 @@ class Pacing:
 @pytest.mark.parametrize(("last", "alerted"), [("right", True), ("space", False)])
 def test_a_turn_that_finds_something_new_is_not_called_stuck(tmp_path, last, alerted):
     with Workspace(open_session(tmp_path, engine=Pacing()), WorkspaceSettings()) as workspace:
-        text = workspace.run(f"act(['right', 'left'] * 20, {last!r})").text
+        text = workspace.run(f"act(['right', 'left'] * 40, {last!r})").text
     assert ("stuck" in text) == alerted
 
 

@@ -44,7 +44,7 @@ def answer(reply: Replied, chat: Conversation, env: Env, failed: bool = False) -
     """
     fenced = chat.calls_as_text
     if not reply.calls:
-        alert = env.workspace.idle(reply.text)
+        alert = env.workspace.idle(reply.text, reply.reasoning)
         chat.tell(env.prompts("no_call", reply=reply, fenced=fenced, alert=alert.text))
         return alert.stuck
     stuck = False
@@ -63,7 +63,8 @@ def answer(reply: Replied, chat: Conversation, env: Env, failed: bool = False) -
             continue
         if env.session.halted:
             env.session.check()
-        result = env.step(call.code, "" if number else reply.text, same_turn=number > 0)
+        said, thought = ("", "") if number else (reply.text, reply.reasoning)
+        result = env.step(call.code, said, thought=thought, same_turn=number > 0)
         chat.tell(result.text, [path.name for path in result.pictures], call)
         stuck, failed = stuck or result.stuck, result.failed
     return stuck

@@ -68,5 +68,6 @@ def findings(events: Iterable[Event]) -> Iterator[Finding]:
                 continue
             change = diff(step.before, step.after, ignore=timer.mask)
             words = str(change) if step.effect == "board" and change else ""
-            alert = detector.observe(step, obs)
+            detector.observe(step, obs)
+            alert = detector.due()
             yield Finding(event.action, step.level, step.effect, words, step.outcome, alert)

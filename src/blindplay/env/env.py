@@ -140,8 +140,10 @@ class Env:
             return self._result(Feedback(f"{memory}\n\n{board.text}", board.pictures))
         return self._result(self.workspace.opening())
 
-    def step(self, code: str, said: str = "", *, same_turn: bool = False) -> StepResult:
-        """Run Python in the sandbox. `said` is what the player wrote beside it, for the alerts.
+    def step(
+        self, code: str, said: str = "", *, thought: str = "", same_turn: bool = False
+    ) -> StepResult:
+        """Run Python in the sandbox. The alerts read what the player `said` and `thought`.
 
         `same_turn` marks a reply's later calls, which do not count as turns of their own.
         """
@@ -151,7 +153,9 @@ class Env:
             )
         self._played = True
         try:
-            return self._result(self.workspace.run(code, said, same_turn=same_turn))
+            return self._result(
+                self.workspace.run(code, said, thought=thought, same_turn=same_turn)
+            )
         except Stop as stop:
             if not self._own_run:  # the runner leaves the call unanswered, for a resume to finish
                 raise

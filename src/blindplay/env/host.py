@@ -3,7 +3,7 @@
 import base64
 import io
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from PIL import Image
@@ -11,7 +11,7 @@ from pydantic import Field, NonNegativeInt, ValidationError, validate_call
 
 from blindplay.core.errors import Refused, first_problem
 from blindplay.core.steps import Step
-from blindplay.env.alerts import Alert, StuckDetector
+from blindplay.env.alerts import Activity, Alert, StuckDetector
 from blindplay.env.batch import Batch, StopOn
 from blindplay.env.ledger import Ledger, describe
 from blindplay.env.report import Reporter
@@ -34,7 +34,7 @@ class CallRecord:
     steps: list[Step] = field(default_factory=list)
     stops: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
-    alerts: list[Alert] = field(default_factory=list)
+    predicted: list[int] = field(default_factory=list)  # the steps that met an `expect`
     pictures: list[bytes] = field(default_factory=list)
     ledger_changes: int = 0
 
@@ -73,26 +73,17 @@ class Host:
     def watch(self, step: Step) -> None:
         self.turn.steps.append(step)
         self.reporter.observe(step)
-        if alert := self.detector.observe(step, self._session.obs):
-            self.turn.alerts.append(alert)
+        self.detector.observe(step, self._session.obs)
 
     def begin_turn(self) -> CallRecord:
         self.reporter.scanned.clear()
         self.turn = CallRecord()
         return self.turn
 
-    def end_turn(self, claim: str | None, same_turn: bool = False) -> Alert | None:
+    def end_turn(self, did: Activity) -> Alert | None:
         """The turn's one alert, if it has any. Its report must have been made."""
-        steps, alerts = self.turn.steps, self.turn.alerts
-        if any(step.outcome == "level" for step in steps):
-            alerts.clear()  # the player found its own way out
-        elif self.reporter.told_news:
-            alerts = [alert for alert in alerts if alert.kind not in ("stale", "cycle")]
-        obs = self._session.obs
-        if not same_turn and (alert := self.detector.observe_turn(bool(steps), claim, obs)):
-            alerts.append(alert)
-        # The latest evidence, as firmly as the firmest alert of the turn.
-        return replace(alerts[-1], stage=max(each.stage for each in alerts)) if alerts else None
+        news = self.reporter.told_news
+        return self.detector.end_turn(did, self.turn.steps, self._session.obs, news)
 
     def board_picture(self) -> list[bytes]:
         return [png(picture(self._session.obs.grid))] if self._settings.pictures else []
@@ -126,6 +117,7 @@ class Host:
         count: NonNegativeInt,
         plan: list[str] | None = None,
         stop_on: list[StopOn] | None = None,
+        expecting: bool = False,
     ) -> tuple[protocol.Update, str | None]:
         """Begin a plan or, given none, go on with the last."""
         if self._read_only:
@@ -137,6 +129,8 @@ class Host:
         before = len(self.turn.steps)
         stopped = self._batch.advance(count, self.watch)
         self._unjudged = len(self.turn.steps) > before
+        if expecting:
+            self.turn.predicted += [step.index for step in self.turn.steps[before:]]
         if stopped:
             self.turn.stops.append(stopped)
         return self._on_update(have), stopped
@@ -146,6 +140,7 @@ class Host:
         if self._batch is None or not self._unjudged:
             raise Refused("there is no step to have mispredicted")
         self._unjudged = False
+        del self.turn.predicted[-1:]
         detail = detail[:600].rstrip(".")
         self._session.record(Mispredicted(detail=detail))
         self.turn.stops.append(self._batch.stop(f"`expect` failed: {detail}"))

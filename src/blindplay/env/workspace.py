@@ -10,6 +10,7 @@ from typing import Self
 from blindplay.core.errors import Stop
 from blindplay.core.steps import Step
 from blindplay.env import recovery
+from blindplay.env.alerts import Activity
 from blindplay.env.alerts.claims import claim_of_impossibility
 from blindplay.env.host import Host
 from blindplay.env.observers import Observers, Turn
@@ -93,8 +94,10 @@ class Workspace:
         self._record(Looked())
         return result
 
-    def run(self, code: str, said: str = "", *, same_turn: bool = False) -> Feedback:
-        """Run the player's code. `said` is what the player wrote beside it.
+    def run(
+        self, code: str, said: str = "", *, thought: str = "", same_turn: bool = False
+    ) -> Feedback:
+        """Run the player's code. `said` is what it wrote beside it, and `thought` its thinking.
 
         `same_turn` marks a reply's later calls, which do not count as turns of their own.
 
@@ -107,7 +110,8 @@ class Workspace:
         self._past.cut = None
         lines = self._wake()
         turn = host.begin_turn()
-        called = Called(code=code, same_turn=same_turn, claim=claim_of_impossibility(said))
+        claim = claim_of_impossibility(said, thought)
+        called = Called(code=code, same_turn=same_turn, claim=claim)
         self._record(called)
         pictures: list[str] = []
 
@@ -121,18 +125,20 @@ class Workspace:
 
         execution = self._kernel.run(code, lambda: session.halted, report, len(session.history))
         lines += turn.notices[-_MAX_NOTICES:]
-        ending = self._end_turn(called.claim, same_turn)
+        output, predicted = execution.output.rstrip(), tuple(turn.predicted)
+        ending = self._end_turn(Activity(claim, code, output, execution.ok, same_turn, predicted))
         lines += filter(None, [ending.text])
         if reason := session.stop_reason:
             if session.paused:
                 raise Stop(reason)
             lines.append(f"Play is over ({reason}).")
         returned = Returned(
-            output=execution.output.rstrip(),
+            output=output,
             report=self._observed("\n".join(lines), turn.steps, code),
             pictures=tuple(pictures),
             ok=execution.ok,
             scanned=tuple(host.reporter.scanned),
+            predicted=predicted,
             snapshot=None if self._read_only else self._snapshots.save(self._kernel.snapshot),
             files=self._files_if_level_began(),
         )
@@ -145,13 +151,13 @@ class Workspace:
         """Take in a step that was played with no code."""
         self._host.watch(step)
 
-    def idle(self, said: str) -> Feedback:
+    def idle(self, said: str, thought: str = "") -> Feedback:
         """Note a turn with no call. The text is empty unless that raises an alert."""
         self.catch_up()
         self._host.begin_turn()
-        idled = Idled(claim=claim_of_impossibility(said))
+        idled = Idled(claim=claim_of_impossibility(said, thought))
         self._record(idled)
-        return self._end_turn(idled.claim)
+        return self._end_turn(Activity(idled.claim))
 
     def memory(self) -> str:
         """What must outlive a compaction: the ledger, and what the player has built."""
@@ -200,12 +206,23 @@ class Workspace:
         if isinstance(turn, Looked):
             self._observed(host.reporter.opening(self._session.obs))
         elif isinstance(turn, Idled):
-            host.end_turn(turn.claim)
+            host.end_turn(Activity(turn.claim))
         else:
             self._replay_to(turn.end, frozenset(turn.result.scanned if turn.result else ()))
             report = host.reporter.turn(steps, self._session.obs, ()) if steps else ""
             self._observed(report, steps, turn.called.code)
-            host.end_turn(turn.called.claim, turn.called.same_turn)
+            call, result = turn.called, turn.result
+            assert result
+            host.end_turn(
+                Activity(
+                    call.claim,
+                    call.code,
+                    result.output,
+                    result.ok,
+                    call.same_turn,
+                    result.predicted,
+                )
+            )
             self._level = self._session.obs.level
 
     def _replay_to(self, steps: int, scanned: frozenset[int] = frozenset()) -> None:
@@ -234,15 +251,16 @@ class Workspace:
         before, self._level = self._level, self._session.obs.level
         return None if self._read_only or before == self._level else self._snapshots.save_files()
 
-    def _end_turn(self, claim: str | None, same_turn: bool = False) -> Feedback:
+    def _end_turn(self, did: Activity) -> Feedback:
         """The session's notices, and the turn's alert."""
         if self._read_only:
             return Feedback("")
         lines = self._session.take_notices()
-        alert = self._host.end_turn(claim, same_turn)
+        alert = self._host.end_turn(did)
         if not alert or not self._alerts or self._session.stop_reason:
             return Feedback("\n".join(lines))
-        text = alert.render(self._host.ledger.ruled_out)
+        ledger = self._host.ledger
+        text = alert.render(ledger.ruled_out, knows_goal=bool(str(ledger)))
         self._record(Alerted(kind=alert.kind, stage=alert.stage, text=text))
         return Feedback("\n".join([*lines, text]), stuck=alert.stage == 3)
 

@@ -27,6 +27,7 @@ class Returned(BaseEvent, frozen=True):
     pictures: tuple[str, ...] = ()  # file names in the game's pictures folder
     ok: bool = True  # the code ran to its end
     scanned: tuple[int, ...] = ()  # the steps that `stop_on="new"` examined
+    predicted: tuple[int, ...] = ()  # the steps that met an `expect`
     # Names in the game's snapshots folder: the session after the call, and, if the call began a
     # level, the list of the player's files.
     snapshot: tuple[_Digest, ...] | None = None

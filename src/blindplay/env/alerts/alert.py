@@ -18,6 +18,10 @@ _SECOND_OPINION = (
     "Time for a second opinion. If one follows, weigh it against the evidence. If not, be your "
     "own: reread `history` as a newcomer would, and trust only what it shows."
 )
+_GOAL = (
+    'goal("a guess", when=lambda grid: ...) records a guess at the goal, and rules it out if it '
+    "comes true without a win; print(goal) lists them."
+)
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,9 @@ class Alert:
     stage: Stage  # 1: evidence; 2: rival hypotheses too; 3: a second opinion too, once a level
     evidence: str
     untried: str
+    first: bool = False  # of the game
 
-    def render(self, ruled_out: Sequence[str]) -> str:
+    def render(self, ruled_out: Sequence[str], knows_goal: bool = False) -> str:
         """The text for the player, given the goals ruled out so far, oldest first."""
         lines = [f"You may be stuck. {self.evidence}"]
         if ruled_out:
@@ -41,4 +46,6 @@ class Alert:
             lines.append(_RIVALS)
         if self.stage == 3:
             lines.append(_SECOND_OPINION)
+        if self.first and not knows_goal:
+            lines.append(_GOAL)
         return "\n".join(lines)

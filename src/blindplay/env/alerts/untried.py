@@ -1,5 +1,6 @@
-"""What a player has not yet tried on a level: actions, and kinds of object."""
+"""What a player has not yet tried on a level: actions, and things within its reach."""
 
+from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
@@ -14,6 +15,9 @@ from blindplay.perception.timer_ticks import MAX_THICKNESS, NEAR_EDGE
 
 LISTED_KINDS = 4
 BAR_THICKNESS = MAX_THICKNESS + 2  # with a frame round it
+MOVES = frozenset({"up", "down", "left", "right"})
+WALL_CELLS = 150  # of one colour, in a game with moves
+WALL_ASPECT = 4
 
 
 class Untried:
@@ -22,11 +26,16 @@ class Untried:
         self._played = {"reset"}  # never suggested: players who restart recover less often
         self._clicks: set[tuple[tuple[int, int], int]] = set()  # where, and on what colour
         self._changed: Mask = np.zeros((BOARD_SIZE, BOARD_SIZE), bool)
+        self._floor: set[int] = set()  # the colours of what moves, and of what it moves over
+        self._walked: Mask = np.zeros((BOARD_SIZE, BOARD_SIZE), bool)
 
     def observe(self, step: Step) -> None:
         self._played.add(step.action.name)
         if not step.outcome:  # a death may repaint the whole board
-            self._changed |= step.before != step.after
+            changed = step.before != step.after
+            self._changed |= changed
+            if step.action.name in MOVES:
+                self._note_move(step, changed)
         position = step.action.position
         if position and all(0 <= part < BOARD_SIZE for part in position):
             self._clicks.add((position, int(step.before[position])))
@@ -38,17 +47,39 @@ class Untried:
     def describe(self, grid: Grid, bar: Mask) -> str:
         found = objects(grid, ignore=bar)
         strips = _possible_bars(found, bar)
+        walls = _walls(found, moving=not MOVES.isdisjoint(self._offered))
+        listable = {one for one in found if one not in walls and not _is_part_of(one, strips)}
         parts = []
         if actions := [name for name in self._offered if name not in self._played]:
             parts.append(", ".join(actions))
         if "click" in self._offered:
-            verb, kinds = "clicked", _kinds_without(found, strips, self._clicked_on(grid))
+            verb, kinds = "clicked", _kinds_without(found, listable, self._clicked_on(grid))
         else:
             verb = "touched"
-            kinds = _kinds_without(found, strips, lambda one: self._was_touched(one, bar))
+            reach = self._reach(grid)
+            listable = {one for one in listable if reach[one.mask].any()}
+            kinds = _kinds_without(found, listable, lambda one: self._was_touched(one, bar))
         if kinds:
             parts.append(f"never {verb}: {kinds}")
         return "; ".join(parts)
+
+    def _note_move(self, step: Step, changed: Mask) -> None:
+        """A move covers and uncovers the same colours, which a counter's tick does not."""
+        before, after = step.before[changed], step.after[changed]
+        both = set(before.tolist()) & set(after.tolist())
+        self._floor |= both
+        if both:
+            swapped = np.zeros(len(PALETTE), bool)
+            swapped[list(both)] = True
+            self._walked[changed] |= swapped[before] & swapped[after]
+
+    def _reach(self, grid: Grid) -> Mask:
+        """The floor that is joined to where something has moved, and the cells beside it."""
+        from scipy import ndimage
+
+        floor = np.isin(grid, list(self._floor)) | self._walked
+        reach: Mask = ndimage.binary_dilation(ndimage.binary_propagation(self._walked, mask=floor))
+        return reach
 
     def _clicked_on(self, grid: Grid) -> Callable[[Object], bool]:
         clicked = np.zeros(grid.shape, bool)
@@ -63,6 +94,19 @@ class Untried:
         top, left, bottom, right = found.box
         around = np.s_[max(top - 1, 0) : bottom + 2, max(left - 1, 0) : right + 2]
         return bool((self._changed[around] > bar[around]).any())
+
+
+def _walls(found: Objects, moving: bool) -> set[Object]:
+    """Whatever has the colour of terrain. Among moves, plentiful colours and long strips too."""
+    colours = {one.colour for one in found if one.pattern.size >= TERRAIN_CELLS}
+    if moving:
+        cells: Counter[int] = Counter()
+        for one in found:
+            cells[one.colour] += one.size
+            if max(one.pattern.shape) >= WALL_ASPECT * min(one.pattern.shape):
+                colours.add(one.colour)
+        colours.update(one.colour for one in found if cells[one.colour] >= WALL_CELLS)
+    return {one for one in found if one.colour in colours}
 
 
 def _possible_bars(found: Objects, bar: Mask) -> Mask:
@@ -94,15 +138,14 @@ def _is_part_of(one: Object, strips: Mask) -> bool:
     return thickness <= MAX_THICKNESS and bool(strips[around].any())
 
 
-def _kinds_without(found: Objects, strips: Mask, tried: Callable[[Object], bool]) -> str:
+def _kinds_without(found: Objects, listable: set[Object], tried: Callable[[Object], bool]) -> str:
     """One object of each kind that has no tried member. Rare kinds come first: goals are rare."""
     kinds = [[found[index] for index in kind] for kind in sorted(found.kinds(), key=len)]
     firsts = [
         first
         for kind in kinds
-        if kind[0].pattern.size < TERRAIN_CELLS
-        and not any(map(tried, kind))
-        and (first := next((one for one in kind if not _is_part_of(one, strips)), None))
+        if not any(map(tried, kind))
+        and (first := next((one for one in kind if one in listable), None))
     ]
     names = [
         f"{one.box.height}x{one.box.width} {PALETTE[one.colour].name} at {one.point}"

@@ -65,7 +65,7 @@ class Actor:
         while len(played) < len(plan) and not played.stopped:
             # A prediction is judged here, so the harness must wait after each action.
             count = 1 if judge else len(plan)
-            steps, played.stopped = self._game.play(count=count, **request)
+            steps, played.stopped = self._game.play(count=count, expecting=bool(judge), **request)
             request = {"after": len(self._game.steps)}
             played += steps
             self._goals.test(steps)
