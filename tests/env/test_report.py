@@ -1,3 +1,4 @@
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -8,8 +9,8 @@ from benchmarks.reports import MEDIAN_TARGET, P99_TARGET, Costs, reports
 from blindplay.core.palette import DIGITS, LETTERS
 from blindplay.core.steps import Observation
 from blindplay.env.report import Reporter
-from blindplay.perception.text import short_text
 from blindplay.perception.timer import TimerBar
+from tests.support.board_reader import BoardReader
 from tests.support.boards import board, step_through, world
 
 ARROWS = ("up", "down", "left", "right")
@@ -183,20 +184,28 @@ def test_a_scroll_is_noticed_even_when_it_passes_a_whole_view():
 @pytest.mark.req("REP-7")
 def test_a_long_scroll_is_not_told_as_moves_and_shows_the_new_view():
     views = [world(0)[row : row + 64, :64] for row in range(0, 96, 16)]
-    report = Game(views[0]).turn(*walk(*views, action="down"))
+    game = Game(views[0])
+    report = game.turn(*walk(*views, action="down"))
     assert report.splitlines()[1] == "- the view scrolled"
-    assert "moved" not in report and short_text(views[-1]) in report
+    assert "moved" not in report and np.array_equal(rebuilt(game.opening, report), views[-1])
 
 
 @pytest.mark.req("REP-7")
 def test_a_short_scroll_shows_only_what_came_into_view():
-    upper, lower = world(0)[:64, :64], world(0)[6:70, :64]
-    for before, after, strip in [
-        (upper, lower, (58, 0, 63, 63)),
-        (lower.T, upper.T, (0, 0, 63, 5)),
-    ]:
-        report = Game(before).turn(step_through(before, after))
-        assert f"Come into view:\n{short_text(after, crop=strip)}\nLevel" in report
+    upper, lower = world(0)[:64, :64], world(0)[8:72, :64]
+    for before, after, view in [(upper, lower, "rows 2-17"), (lower.T, upper.T, "cols -2 to 13")]:
+        game = Game(before)
+        report = game.turn(step_through(before, after))
+        assert report.splitlines()[-3] == f"In view: {view}."
+        assert np.array_equal(rebuilt(game.opening, report), after)
+
+
+def rebuilt(opening, *reports, symbols=LETTERS):
+    """The board as a reader of these reports has it."""
+    reader = BoardReader(symbols)
+    for report in opening, *reports:
+        reader.read(report[re.search("^(Map of|Cells from|Board|In view)", report, re.M).start() :])
+    return reader.board
 
 
 def winning_step():
@@ -207,18 +216,13 @@ def winning_step():
 @pytest.mark.req("REP-5")
 def test_a_won_level_shows_the_win_and_the_next_board():
     game = Game()
-    assert game.turn(winning_step(), level=2).splitlines()[1:] == [
+    report = game.turn(winning_step(), level=2)
+    assert report.splitlines()[1:4] == [
         "Level 1 won by up (history[0]).",
         "New on level 2: colour R; 1x3 R at (5,5).",
         "Level 2 of 3, 1 action used.",
-        "      0000000000111111111122222222223333333333444444444455555555556666",
-        "      0123456789012345678901234567890123456789012345678901234567890123",
-        "  0-4 K...",
-        "    5 KKKKKRRRK...",
-        "  6-9 K...",
-        "10-11 BBK...",
-        "12-63 K...",
     ]
+    assert np.array_equal(rebuilt(game.opening, report), winning_step().next_level)
     assert game.picture.width == 2 * 544
 
 
@@ -275,10 +279,10 @@ def test_a_picture_comes_when_the_board_changed():
 @pytest.mark.req("REP-7", "SEE-11")
 def test_boards_and_reports_in_digits_without_pictures():
     game, step = Game(pictures=False, symbols=DIGITS), winning_step()
-    assert short_text(at(0), DIGITS) in game.opening
+    assert np.array_equal(rebuilt(game.opening, symbols=DIGITS), at(0))
     assert "5 black, 9 blue" in game.opening
     report = game.turn(step, level=2)
-    assert short_text(step.next_level, DIGITS) in report
+    assert np.array_equal(rebuilt(game.opening, report, symbols=DIGITS), step.next_level)
     assert "colour 8; 1x3 8 at (5,5)" in report
     assert game.picture is None
 

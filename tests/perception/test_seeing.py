@@ -12,7 +12,7 @@ from blindplay.perception.diff import diff
 from blindplay.perception.objects import objects
 from blindplay.perception.pictures import BLANK, MARGIN, MARK, picture, png
 from blindplay.perception.scroll import scroll
-from blindplay.perception.text import short_text, text
+from blindplay.perception.text import text
 from tests.support.boards import board, sprite, step_through
 
 RING = "RRRRR R...R R...R R...R RRRRR"
@@ -201,15 +201,3 @@ def test_misuse_is_named_in_one_line(misuse, cause):
     with pytest.raises(ValueError, match=cause) as error:
         misuse()
     assert "\n" not in str(error.value)
-
-
-@pytest.mark.req("REP-7")
-@pytest.mark.parametrize("seed", range(6))
-def test_the_short_text_of_a_board_loses_nothing(seed):
-    rng = np.random.default_rng(seed)
-    grid = rng.integers(0, 16, (64, 64), np.int8)
-    grid[:, rng.integers(30, 50) :] = 5
-    rows = [line.split()[-1].rstrip(".") for line in short_text(grid).splitlines()[2:]]
-    assert max(map(len, rows)) <= 50
-    cells = [[LETTERS.index(letter) for letter in row.ljust(64, row[-1])] for row in rows]
-    assert np.array_equal(cells, grid)

@@ -3,11 +3,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from blindplay.core.actions import Action
+from blindplay.core.actions import Action, click
 from blindplay.core.palette import DIGITS, LETTERS
 from blindplay.core.steps import Step
 from blindplay.perception.lattice import guess_lattice
-from blindplay.perception.tiles import Legend, tiles
+from blindplay.perception.legend import Legend
+from blindplay.perception.tiles import tiles
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
 seeds = st.integers(0, 10**6)
@@ -48,9 +49,9 @@ def test_moves_give_the_pitch_of_a_bare_board():
 @seeded
 @given(seeds, st.integers(2, 9), st.sampled_from([LETTERS, DIGITS]))
 def test_a_symbol_stands_for_one_pattern_on_every_board(seed, pitch, symbols):
-    legend, pairs = Legend(), set()
+    legend, pairs = Legend(symbols), set()
     for board in (drawn(seed, pitch, (1, 0)), drawn(seed + 1, pitch, (1, 0))):
-        seen = tiles(board, pitch=pitch, offset=(1, 0), legend=legend, symbols=symbols)
+        seen = tiles(board, pitch=pitch, offset=(1, 0), legend=legend)
         for row, col in np.ndindex(seen.shape):
             cells = board[1 + row * pitch :, col * pitch :][:pitch, :pitch]
             pairs.add((seen[row, col], cells.tobytes()))
@@ -66,14 +67,15 @@ def test_the_printed_map():
     board[:3, :3], board[4, 7], board[6, 0] = 5, 8, 9
     seen = tiles(board, pitch=3, offset=0)
     assert repr(seen).splitlines() == [
-        "2x3 tiles, pitch=3, offset=(0, 0); the margins outside them hold 1 marked cell",
-        "   012",
-        " 0 KWW",
-        " 1 WWa",
-        "Mixed tiles (other symbols are plain colours):",
-        "a WWW/WRW/WWW at (1, 2)",
+        "Map of 3x3 tiles; tile (0,0) starts at cell (0,0):",
+        "  012",
+        "0 KWW",
+        "1 WWa",
+        "a = WWW WRW WWW",
+        "The margins outside the map hold 1 marked cell.",
     ]
     assert seen.find("a") == [(1, 2)] and seen.to_cell(1, 2) == (4, 7)
+    assert seen.click(1, 2) == seen.click((1, 2)) == click(4, 7)
     assert tiles(board, pitch=3, offset=0, ignore=board == 8).rows == ["KWW", "WWW"]
     with pytest.raises(IndexError, match="outside the map"):
         seen.to_tile(6, 0)

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
@@ -14,10 +14,14 @@ from blindplay.core.steps import Step
 from blindplay.env.alerts import Activity, Alert, StuckDetector
 from blindplay.env.batch import Batch, StopOn
 from blindplay.env.ledger import Ledger, describe
+from blindplay.env.own_view import Viewed
 from blindplay.env.report import Reporter
 from blindplay.env.session import Session
 from blindplay.journal.log import Event
 from blindplay.journal.workspace_events import Mispredicted
+from blindplay.perception.grids import Box
+from blindplay.perception.layout import Layout
+from blindplay.perception.legend import Key
 from blindplay.perception.pictures import picture, png
 from blindplay.sandbox.guest import protocol
 from blindplay.settings.workspace import WorkspaceSettings
@@ -37,6 +41,7 @@ class CallRecord:
     predicted: list[int] = field(default_factory=list)  # the steps that met an `expect`
     pictures: list[bytes] = field(default_factory=list)
     ledger_changes: int = 0
+    view: Viewed | None = None
 
 
 class Host:
@@ -153,6 +158,16 @@ class Host:
         if len(self.turn.pictures) == MAX_PICTURES:
             raise Refused(f"one call can show {MAX_PICTURES} pictures; a list of grids makes one")
         self.turn.pictures.append(_checked_png(encoded))
+
+    @validate_call
+    def _on_map(self) -> tuple[Layout | None, dict[Key, tuple[int, str]]]:
+        atlas, obs = self.reporter.boards.atlas, self._session.obs
+        atlas.enter(obs.level, obs.grid)
+        return atlas.layout, atlas.legend.kinds
+
+    @validate_call
+    def _on_view(self, text: str, missed: Sequence[Box] = (), failed: bool = False) -> None:
+        self.turn.view = Viewed(text[: protocol.MAX_VIEW_CHARACTERS], missed, failed)
 
     @validate_call
     def _on_goal(self, text: Annotated[str, Field(min_length=1)], evidence: str) -> int:

@@ -6,15 +6,14 @@ from itertools import groupby
 import numpy as np
 from PIL import Image
 
-from blindplay.core.actions import BOARD_SIZE
 from blindplay.core.palette import LETTERS, PALETTE
-from blindplay.core.steps import Grid, Observation, Step
+from blindplay.core.steps import Observation, Step
 from blindplay.env.effects import Effects
-from blindplay.perception.grids import Box, Point, counted, some
+from blindplay.env.own_view import Viewed
+from blindplay.perception.board_printer import BoardPrinter
+from blindplay.perception.grids import counted, some
 from blindplay.perception.pictures import picture
-from blindplay.perception.scroll import scroll
 from blindplay.perception.shifts import shift_of
-from blindplay.perception.text import short_text
 from blindplay.perception.timer import TimerBar
 
 NAMED_ACTIONS = 4
@@ -27,6 +26,7 @@ class Reporter:
         self._symbols = symbols
         self._pictures = pictures
         self._effects = Effects(timer, symbols)
+        self.boards = BoardPrinter(symbols)
         self._legal: set[str] = set()  # as last told
         self.scanned: list[int] = []  # the steps that `novel` has learned from, until cleared
 
@@ -44,14 +44,12 @@ class Reporter:
         self._legal = set()
         lines = [self._status(obs), f"Colours, commonest first: {legend}."]
         lines.append("Reports give sizes as rows x cols, and a thing's place as its top left cell.")
-        lines.append(
-            "A board is printed at each new level or view. Column numbers read downwards, equal "
-            "rows share a line, and ... continues a colour to the right edge."
-        )
-        return "\n".join([*lines, self._board(obs.grid)])
+        return "\n".join([*lines, self.boards.opening(obs.level, obs.grid)])
 
     def observe(self, step: Step) -> None:
         self._effects.observe(step)
+        self.boards.observe(step, self._timer.mask)
+        self._effects.tiling, self._effects.window = self.boards.tiling, self.boards.window
 
     def scrolled(self, step: Step) -> bool:
         if step.effect != "board" or step.action == "reset":
@@ -65,7 +63,13 @@ class Reporter:
         self.scanned.append(step.index)
         return self._effects.novel(step)
 
-    def turn(self, steps: Sequence[Step], obs: Observation, stopped: Sequence[str]) -> str:
+    def turn(
+        self,
+        steps: Sequence[Step],
+        obs: Observation,
+        stopped: Sequence[str],
+        view: Viewed | None = None,
+    ) -> str:
         """The report of one call, in which `steps` were played."""
         self._effects.told_news = False
         lines = [f"Played {_actions(steps)}." if steps else "No action played."]
@@ -77,16 +81,17 @@ class Reporter:
         if earlier:
             lines += self._endings([steps[i] for i in earlier])
         start = earlier[-1] + 1 if earlier else 0
+        changes = []
         if stretch := steps[start:]:
-            lines += ["Since then:"] * bool(start) + self._effects.lines(stretch, start + 1)
-            lines += self._view(stretch)
+            changes = ["Since then:"] * bool(start) + self._effects.lines(stretch, start + 1)
+        lines += view.lines(changes) if view else changes
         if steps and steps[0].index <= self._timer.last_lap <= steps[-1].index:
             lines.append("The timer bar emptied and started over, with no harm done.")
         if fatal:
             lines.append(self._death(steps[-1]))
         lines.append(self._status(obs))
-        if obs.state != "won" and any(step.outcome == "level" for step in steps):
-            lines.append(self._board(obs.grid))
+        if obs.state == "playing" and (board := self.boards.news(obs.grid, self._timer.mask)):
+            lines.append(board)
         return "\n".join(lines)
 
     def picture(self, steps: Sequence[Step], obs: Observation) -> Image.Image | None:
@@ -118,23 +123,6 @@ class Reporter:
         timer = " as the timer ran out" if self._timer.is_running_out(step.before) else ""
         return f"Died on {step.action}{timer} (history[{step.index}])."
 
-    def _view(self, steps: Sequence[Step]) -> list[str]:
-        """What a scroll brought into view."""
-        if not self._effects.scrolled:
-            return []
-        after = steps[-1].after
-        if shift := scroll(steps[0].before, after, self._timer.mask):
-            return self._come_into_view(after, shift)
-        return ["The view now shows:", self._board(after)]
-
-    def _come_into_view(self, grid: Grid, shift: Point) -> list[str]:
-        (top, bottom), (left, right) = map(_bared, shift)
-        strip = None if all(shift) else Box(top, left, bottom, right)
-        return ["Come into view:", self._board(grid, strip)]
-
-    def _board(self, grid: Grid, crop: Box | None = None) -> str:
-        return short_text(grid, self._symbols, crop)
-
     def _status(self, obs: Observation) -> str:
         used = f"{counted(obs.actions_used, 'action')} used"
         if obs.state == "won":
@@ -163,8 +151,3 @@ def _actions(steps: Sequence[Step]) -> str:
     if len(runs) > NAMED_ACTIONS:
         return f"{len(steps)} actions"
     return ", ".join(f"{action} x{count}" if count > 1 else action for action, count in runs)
-
-
-def _bared(shift: int) -> tuple[int, int]:
-    """The first and last row, or column, that a shift brings in; with no shift, all."""
-    return (BOARD_SIZE + shift if shift < 0 else 0), (shift if shift > 0 else BOARD_SIZE) - 1

@@ -118,7 +118,8 @@ class Workspace:
         def report() -> None:
             self.catch_up()  # a cut call, run again, may not get as far as it did
             if turn.steps or turn.stops:
-                lines.append(host.reporter.turn(turn.steps, session.obs, turn.stops[-_MAX_STOPS:]))
+                stops = turn.stops[-_MAX_STOPS:]
+                lines.append(host.reporter.turn(turn.steps, session.obs, stops, turn.view))
                 if picture := host.reporter.picture(turn.steps, session.obs):
                     turn.pictures.append(png(picture))
             pictures.extend(self._save(turn.pictures))

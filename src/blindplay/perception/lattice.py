@@ -39,14 +39,35 @@ def guess_lattice(
     board = grid if ignore is None else np.where(ignore, np.int8(UNKNOWN), grid)
     axes = _changes(board), _changes(board.T)
     if pitch is None:
-        side = _drawn_pitch(axes) or _stride(steps, board != UNKNOWN) or 1
+        side = _drawn_pitch(axes) or _usual_stride(steps, board != UNKNOWN) or 1
         pitch = (side, side)
     rows, cols = (_phases(lines.sum(axis=0), side) for lines, side in zip(axes, pitch, strict=True))
     lattices = [Lattice(pitch, (row, col)) for row in rows for col in cols]
     return min(lattices, key=lambda lattice: _clutter(board, lattice))
 
 
-def cut(grid: Grid, lattice: Lattice) -> Grid:
+def drawn_pitch(grid: Grid) -> int | None:
+    """The pitch that the lines where colours change keep to, if there is one."""
+    return _drawn_pitch((_changes(grid), _changes(grid.T)))
+
+
+def stride(step: Step, known: Mask) -> Counter[int]:
+    """How far an arrow carried each colour that moved whole, along one axis."""
+    strides: Counter[int] = Counter()
+    if step.action not in ARROWS or step.outcome:
+        return strides
+    for colour in np.unique(step.before[(step.before != step.after) & known]):
+        old, new = (step.before == colour) & known, (step.after == colour) & known
+        rows, cols = np.nonzero(old != new)  # elsewhere, the colour may belong to other things
+        box = np.s_[rows.min() : rows.max() + 1, cols.min() : cols.max() + 1]
+        was, now = np.argwhere(old[box]), np.argwhere(new[box])
+        if len(was) == len(now) and (now - was == now[0] - was[0]).all():
+            least, most = sorted(np.abs(now[0] - was[0]).tolist())
+            strides[most] += least == 0 and most <= _PITCHES[-1]
+    return +strides
+
+
+def _cut(grid: Grid, lattice: Lattice) -> Grid:
     """The whole tiles of a board, as an array of shape (rows, cols, height, width)."""
     (height, width), (top, left) = lattice
     rows, cols = (grid.shape[0] - top) // height, (grid.shape[1] - left) // width
@@ -81,29 +102,21 @@ def _evidence(axes: Sequence[NDArray[np.int64]]) -> NDArray[np.float64]:
     for lines in axes:
         weights = lines**_TEMPER
         others = weights.sum(axis=1, keepdims=True) - weights
-        apart = np.subtract.outer(*[np.arange(lines.shape[1])] * 2)
+        numbers = np.arange(lines.shape[1])
         for place, pitch in enumerate(_PITCHES):
-            in_step = weights @ (apart % pitch == 0) - weights
+            phases = numbers % pitch
+            in_step = (weights @ np.eye(pitch)[phases])[:, phases] - weights
             odds = np.divide(pitch * in_step, others, np.ones_like(others), where=others > 1e-6)
             evidence[place] += (weights * np.log(_STRAY + (1 - _STRAY) * odds)).sum()
         total += weights.sum()
     return evidence / (total or 1)
 
 
-def _stride(steps: Iterable[Step], known: Mask) -> int | None:
+def _usual_stride(steps: Iterable[Step], known: Mask) -> int | None:
     """The distance that arrows have most often carried a colour, along one axis."""
-    strides: Counter[int] = Counter()
     moves = [step for step in steps if step.action in ARROWS and not step.outcome]
-    for step in moves[-_MOVES_READ:]:
-        for colour in np.unique(step.before[(step.before != step.after) & known]):
-            old, new = (step.before == colour) & known, (step.after == colour) & known
-            rows, cols = np.nonzero(old != new)  # elsewhere, the colour may belong to other things
-            box = np.s_[rows.min() : rows.max() + 1, cols.min() : cols.max() + 1]
-            was, now = np.argwhere(old[box]), np.argwhere(new[box])
-            if len(was) == len(now) and (now - was == now[0] - was[0]).all():
-                least, most = sorted(np.abs(now[0] - was[0]).tolist())
-                strides[most] += least == 0 and most <= _PITCHES[-1]
-    return max(+strides, key=strides.__getitem__, default=None)
+    strides = sum((stride(step, known) for step in moves[-_MOVES_READ:]), Counter[int]())
+    return max(strides, key=strides.__getitem__, default=None)
 
 
 def _phases(changes: NDArray[np.int64], pitch: int) -> list[int]:
@@ -115,4 +128,4 @@ def _phases(changes: NDArray[np.int64], pitch: int) -> list[int]:
 
 def _clutter(grid: Grid, lattice: Lattice) -> int:
     """How many kinds of tile the lattice makes. One that cuts through things makes more."""
-    return len({tile.tobytes() for row in cut(grid, lattice) for tile in row})
+    return len({tile.tobytes() for row in _cut(grid, lattice) for tile in row})

@@ -1,6 +1,5 @@
 """A board as letters, one a cell, with rulers."""
 
-import re
 from itertools import groupby
 from typing import Any
 
@@ -10,7 +9,6 @@ from blindplay.core.palette import LETTERS
 from blindplay.perception.grids import Box, Words, as_box, as_grid, span
 
 MAX_PRINTED_CELLS = 128 * 128
-_LONG_LAST_RUN = re.compile(r"(.)\1{7,}$")
 
 
 def text(grid: ArrayLike, crop: Any = None, *, symbols: str = LETTERS) -> Words:
@@ -32,18 +30,6 @@ def text(grid: ArrayLike, crop: Any = None, *, symbols: str = LETTERS) -> Words:
         first = last + 1
     margin = max(len(label) for label, _ in lines)
     return Words("\n".join(f"{label:>{margin}} {line}" for label, line in lines))
-
-
-def short_text(grid: ArrayLike, symbols: str = LETTERS, crop: Any = None) -> str:
-    """`text` with each row's last run of one colour cut short: a third less, and no cell moves.
-
-    Leaving out repeated columns too would save more, but it bends shapes, and real players then
-    printed the board again.
-    """
-    lines = text(grid, crop, symbols=symbols).splitlines()
-    ruler = len(_column_ruler(as_box(crop, as_grid(grid).shape)))
-    rows = (_LONG_LAST_RUN.sub(r"\1...", line) for line in lines[ruler:])
-    return "\n".join([*lines[:ruler], *rows])
 
 
 def _column_ruler(box: Box) -> list[str]:

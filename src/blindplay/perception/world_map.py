@@ -9,10 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blindplay.core.steps import Grid, Mask, Step
-from blindplay.perception.grids import UNKNOWN, Point, as_mask
+from blindplay.perception.grids import UNKNOWN, Box, Point, as_mask
+from blindplay.perception.layout import Layout
 from blindplay.perception.scroll import overlap, scroll
+from blindplay.perception.shifts import shift_of
+from blindplay.perception.sketch import boxes_of
 
-_MUCH_CHANGE = 0.05  # of the board: more than this may hide a scroll
+_LEAST_PANEL = 32  # cells
+_SOLID = 0.8  # the share of its box that a panel fills
 _RIM = 8  # fixed things this near the view's edge are panels; further in, the player's own piece
 
 
@@ -28,6 +32,14 @@ class WorldMap:
     @property
     def shape(self) -> tuple[int, ...]:
         return self.grid.shape
+
+    def layout(self, in_view: Layout) -> Layout:
+        """A map of the present view, spread over this grid with the same tile numbers."""
+        top, left, bottom, right = in_view.window
+        rows, cols = np.subtract(self.shape, self.overlay.shape).tolist()
+        return Layout(
+            in_view.tiling.scrolled(self.offset), Box(top, left, bottom + rows, right + cols)
+        )
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.grid, dtype, copy=copy)
@@ -93,15 +105,25 @@ def _shifts(step: Step, ignore: Mask | None) -> list[tuple[Point, Grid]]:
     An animation shows what the ends do not: a fall too long for them to overlap, and the spot
     that the player left.
     """
-    whole = scroll(step.before, step.after, ignore)
-    if len(step.frames) > 1 and (whole or np.mean(step.before != step.after) > _MUCH_CHANGE):
+    whole = shift_of(step, as_mask(ignore, step.before.shape))
+    if whole and len(step.frames) > 1:
         pairs = pairwise([step.before, *step.frames])
         sums = np.cumsum([scroll(*pair, ignore) or (0, 0) for pair in pairs], axis=0).tolist()
-        if any(sums[-1]) and whole in (None, tuple(sums[-1])):
+        if whole == tuple(sums[-1]):
             return [
                 ((row, col), frame) for (row, col), frame in zip(sums, step.frames, strict=True)
             ]
     return [(whole or (0, 0), step.after)]
+
+
+def panels(before: Grid, after: Grid, shift: Point, ignore: Mask) -> list[Box]:
+    """The solid things near the view's edge that a scroll left in place."""
+    from scipy import ndimage
+
+    fixed = _overlay([(before, after, shift)], ignore)
+    labels = ndimage.label(fixed & ~_clear_of_rim(fixed))[0]
+    boxes = (box for box in boxes_of(labels) if box.height * box.width >= _LEAST_PANEL)
+    return [box for box in boxes if fixed[box.slices].mean() > _SOLID]
 
 
 def _overlay(scrolls: Sequence[tuple[Grid, Grid, Point]], ignore: Mask) -> Mask:

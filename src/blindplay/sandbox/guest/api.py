@@ -10,7 +10,9 @@ from blindplay.sandbox.guest import offers
 from blindplay.sandbox.guest.acting import Actor, Played
 from blindplay.sandbox.guest.goals import Goals
 from blindplay.sandbox.guest.inventory import inventory
+from blindplay.sandbox.guest.maps import Maps
 from blindplay.sandbox.guest.names import publish_ours
+from blindplay.sandbox.guest.own_view import OwnView
 from blindplay.sandbox.guest.pausing import Pauses
 from blindplay.sandbox.guest.proxy import Call, GameProxy, publish
 from blindplay.sandbox.guest.tools import TOOLS, Tools
@@ -26,8 +28,12 @@ class Api:
         actor = Actor(game, self.goals)
         self.parts = {"game": game, "history": game.history, "actor": actor}
         self.parts |= {"goals": self.goals, "tools": self.tools, "pauses": pauses}
+        self.maps, self.view = Maps(game), OwnView(game)
+        self.parts |= {"maps": self.maps, "view": self.view}
         names = {name: getattr(self.tools, name) for name in TOOLS}
         names |= {"act": actor.act, "click": click, "goal": self.goals}
+        names |= {"tiles": self.maps.tiles, "click_tile": self.maps.click_tile}
+        names |= {"set_view": self.view.set_view}
         self.names: dict[str, Any] = names | {"more": pauses.more, "np": np}
         publish_ours(self.names)
         publish(
@@ -36,6 +42,7 @@ class Api:
 
     def before_call(self, steps: int | None) -> None:
         self.game.refresh(steps)
+        self.view.begin_call()
 
     def offer_search(self, code: str) -> None:
         """For a call that was slow, and did not use `search`."""
@@ -51,6 +58,7 @@ class Api:
         """Print a call's last expression, unless the report is about to say the same."""
         if value is not None and not isinstance(value, Played):
             print(repr(value))
+        self.view.report()  # here, since the player's function runs within the call's limits
 
     def after_call(self) -> None:
         # A variable called `obs` would go stale unnoticed, which costs actions.

@@ -7,6 +7,8 @@ import numpy as np
 from blindplay.core.actions import BOARD_SIZE, Action
 from blindplay.core.steps import Effect, Grid, Observation, Outcome, State, Step
 
+MAX_VIEW_CHARACTERS = 4200  # a whole board, cell by cell
+
 type _PackedStep = tuple[int, str, bytes, Effect, Outcome | None, bytes | None]
 
 

@@ -2,7 +2,8 @@
 
 import builtins
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from blindplay.core.errors import Refused
@@ -23,6 +24,7 @@ class GameProxy:
     def __init__(self, call: Call) -> None:
         self._call = call
         self._updating = threading.RLock()
+        self._looking = False
         self.steps: list[Step] = []
         self.history = History()  # the player may change this one
         self.setup: protocol.Setup = self.ask("setup")
@@ -38,6 +40,7 @@ class GameProxy:
 
     def refresh(self, steps: int | None = None) -> None:
         """Catch up, and undo whatever the player did to its `history` list."""
+        self._looking = False  # a view that ran out of time may have been left paused
         with self._updating:
             if steps != len(self.steps):
                 self._absorb(self.ask("update", have=len(self.steps)))
@@ -46,9 +49,19 @@ class GameProxy:
 
     def play(self, **request: Any) -> tuple[list[Step], str | None]:
         """The steps that were played, and why the plan ends early, if it does."""
+        if self._looking:
+            raise Refused("a view only looks at the board: it cannot act")
         with self._updating:  # or two threads would each be sent the same steps
             update, stopped = self.ask("act", have=len(self.steps), **request)
             return self._absorb(update), stopped
+
+    @contextmanager
+    def looking_only(self) -> Iterator[None]:
+        self._looking = True
+        try:
+            yield
+        finally:
+            self._looking = False
 
     def _absorb(self, update: protocol.Update) -> list[Step]:
         steps, self.obs, self.timer_mask = protocol.unpack(update, self.steps)

@@ -18,8 +18,8 @@ type Key = tuple[str, Any]  # a module's name, or one of the kinds below, and a 
 # The player's modules with their files or folders, and the submodules that it has imported.
 type Layout = tuple[dict[str, str], list[str]]
 
-_GOAL, _TILES, _RANDOM = "<goal>", "<tiles>", "<random>"
 _TOLD, _PAUSED = "<told>", "<paused>"
+_GOAL, _TILES, _VIEW, _RANDOM = "<goal>", "<tiles>", "<view>", "<random>"
 _GRIDS = ("before", "after", "frames")
 _SET_BY_IMPORT = frozenset(
     f"__{name}__"
@@ -51,11 +51,13 @@ class Scopes:
             scope = self._scope(module).copy()
             found |= {(module, n): value for n, value in scope.items() if n not in _SET_BY_IMPORT}
         found |= {(_GOAL, n): test for n, test in self._api.goals.predicates.items()}
-        if self._api.tools.tiling[0]:
-            found[_TILES, ""] = self._api.tools.tiling
         found |= {(_TOLD, topic): True for topic in self._api.told}
         if self._api.pauses.paused is not None:  # it cannot be saved, and so is named as lost
             found[_PAUSED, ""] = self._api.pauses.paused
+        if self._api.maps.choices[0]:
+            found[_TILES, ""] = self._api.maps.choices
+        if self._api.view.function:
+            found[_VIEW, ""] = self._api.view.function
         found[_RANDOM, "random"] = random.getstate()
         if "numpy.random" in sys.modules:
             found[_RANDOM, "numpy.random"] = sys.modules["numpy.random"].get_state(legacy=False)
@@ -65,9 +67,11 @@ class Scopes:
         """Each name goes last in its scope, so that assigning all of them restores their order."""
         for (kind, name), value in values.items():
             if kind == _TILES:
-                self._api.tools.tiling = value
+                self._api.maps.choices = value
             elif kind == _TOLD:
                 self._api.told.add(name)
+            elif kind == _VIEW:
+                self._api.view.function = value
             elif kind == _RANDOM:
                 module = importlib.import_module(name)
                 (module.setstate if name == "random" else module.set_state)(value)
@@ -133,6 +137,7 @@ def label(key: Key) -> str:
         _GOAL: f"the `when` of goal {name}",
         _TILES: "the symbols of tiles()",
         _PAUSED: "the paused call",
+        _VIEW: "your view",
         _RANDOM: f"the state of {name}",
     }
     return str(labels.get(kind, f"{kind}.{name}"))

@@ -9,7 +9,7 @@ from blindplay.core.actions import ARROWS, RESET
 from blindplay.core.steps import Step
 from blindplay.sandbox.guest.proxy import GameProxy
 
-TOOLS = ("show", "text", "objects", "tiles", "diff", "trace", "world_map", "search", "check")
+TOOLS = ("show", "text", "objects", "diff", "trace", "world_map", "search", "check")
 
 
 class Tools:
@@ -18,7 +18,6 @@ class Tools:
     def __init__(self, game: GameProxy) -> None:
         self._game = game
         self.searches = 0
-        self.tiling: tuple[Any, dict[int, Any]] = None, {}  # the legend, and each level's lattice
 
     def text(self, grid: Any = None, crop: Any = None) -> Any:
         """The cells as text, with rulers. `crop` is (top, left, bottom, right), or an object."""
@@ -73,26 +72,6 @@ class Tools:
 
         step = self._step(step)
         return trace(step, **self._defaults(step.after) | options)
-
-    def tiles(self, grid: Any = None, pitch: Any = None, offset: Any = None) -> Any:
-        """The board as a map of tiles: .rows, .find(symbol), .to_cell(tile), .to_tile(cell).
-
-        A tile of one colour has that colour's symbol, and each mixed pattern keeps a symbol of
-        its own all game. `pitch` and `offset` are guessed once a level; give them to change them.
-        """
-        from blindplay.perception.tiles import Legend, guess_lattice, tiles
-
-        board, level = self._board(grid), self._game.obs.level
-        legend, lattices = self.tiling = self.tiling[0] or Legend(), self.tiling[1]
-        whole_board = self._defaults(board)["ignore"] is not None
-        if whole_board and pitch is None and offset is None:
-            steps = [step for step in self._game.steps if step.level == level]
-            guess = guess_lattice(board, self._game.timer_mask, steps=steps)
-            pitch, offset = lattices.get(level, guess)
-        found = tiles(board, pitch=pitch, offset=offset, legend=legend, **self._defaults(board))
-        if board is self._game.obs.grid and found.pitch != (1, 1):  # (1, 1) is no guess at all
-            lattices[level] = found.pitch, found.offset
-        return found
 
     def world_map(self, steps: Sequence[Step] | None = None) -> Any:
         """This level stitched across scrolling: .grid (-1 where unseen), .offset of the policy."""
