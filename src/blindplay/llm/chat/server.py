@@ -46,7 +46,8 @@ class ChatServer:
         return self._http.build_request(
             "GET" if body is None else "POST",
             url.removesuffix("/v1") + path if path.startswith("/") else f"{url}/{path}",
-            content=body and json.dumps(body),  # as ASCII, which can spell half a surrogate pair
+            # As ASCII, which can spell half a surrogate pair.
+            content=None if body is None else json.dumps(body),
             headers=self._headers | {"Content-Type": "application/json"},
             params=self._settings.query,
             **options,
