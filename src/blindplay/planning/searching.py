@@ -4,6 +4,7 @@ import gc
 import time
 from dataclasses import replace
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 
@@ -18,7 +19,8 @@ _AFTER_COMPILING = 1.0  # seconds of search, even where compiling has used up th
 _LEAST_SEEN = 2000  # states, from which their form is learnt
 _WIDER = 4  # times, for a beam that has died out
 
-_kept: list["Search"] = []  # the one that can go on: it may hold most of the memory
+# The one that can go on, while the player keeps its result: it may hold most of the memory.
+_kept: "WeakSet[Search]" = WeakSet()
 
 
 class Search:
@@ -36,6 +38,9 @@ class Search:
     def __getstate__(self) -> dict[str, Any]:
         """A saved search leaves out what it has seen, and starts again if asked to go on."""
         return vars(self) | {"_plain": None, "_engine": None}
+
+    def __del__(self) -> None:
+        self._release()
 
     def run(self, seconds: float | None, memory_mb: float | None) -> Result:
         """Search for so many more seconds of processor time."""
@@ -119,7 +124,7 @@ class Search:
         matters = self._obstacle and (self._compiled or why in ("time", "memory"))
         note = f"Not compiled: {self._obstacle}." if matters else ""
         if why in ("time", "memory"):
-            _kept.append(self)
+            _kept.add(self)
         else:
             self._release()
         plan = [] if why == "exhausted" else plan
