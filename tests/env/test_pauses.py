@@ -101,6 +101,9 @@ print('joined', signal.alarm(0) > 0)
 @pytest.mark.req("BOX-9")
 @pytest.mark.parametrize(("between", "played"), [("", 3), ("act('up')", 2)])
 def test_a_plan_paused_half_way_goes_on_unless_the_game_has_moved(run, between, played):
+    text = run("import blindplay.planning.expect")  # or the pause might come before the plan
+    while PAUSED in text:
+        text = run("more()")
     assert PAUSED in run("act(['left'] * 3, expect=lambda step: spin() or True)")
     text = run(f"go = True\n{between}\nmore()")
     assert ("played during the pause" in text) == bool(between)
