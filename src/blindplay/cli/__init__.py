@@ -19,6 +19,7 @@ _COMMANDS = {
     "doctor": "doctor:doctor",
     "prompts": "prompts:prompts",
     "score": "score:score",
+    "report": "report:report",
     "inspect": "inspect:inspect",
     "verify": "verify:verify",
     "compare": "compare:compare",

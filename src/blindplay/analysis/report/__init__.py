@@ -1,0 +1,1 @@
+"""Why games were lost, and where the tokens went."""

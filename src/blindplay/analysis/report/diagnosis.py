@@ -1,0 +1,115 @@
+"""What went wrong in one game, noted as its journal is read."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from blindplay.analysis.report.tokens import TokenParts
+from blindplay.analysis.tally import GameTally
+from blindplay.journal.log import Event
+from blindplay.journal.model_events import Replied
+
+_EXCEPTION = re.compile(
+    r"^(?:[\w.]*(?:Error|Exception)|Refused|StopIteration)(?::.*)?$", re.MULTILINE
+)
+_NUMBER = re.compile(r"\b\d+\b")
+_LONGEST_LABEL = 100
+
+
+@dataclass(frozen=True)
+class Place:
+    """A turn to open in the viewer."""
+
+    play: str
+    game_id: str
+    turn: int
+
+
+@dataclass
+class Occurrences:
+    first: Place
+    count: int = 0
+
+
+class Diagnosis:
+    """Feed it a journal's events with `add`."""
+
+    def __init__(self, tally: GameTally, functions: Collection[str]) -> None:
+        self.tally = tally
+        self.tokens = TokenParts()
+        self.found: dict[tuple[str, str], Occurrences] = {}  # by kind and label
+        self.level_turns = {1: 0}  # the turn in which each level's first action was played
+        self.missed_tokens = 0  # that an earlier request had sent, and the cache did not have
+        self._calls = re.compile(rf"(?<![\w.])({'|'.join(map(re.escape, functions))})\(")
+        self._printed = ""
+        self._sent: dict[bool, int] = {}  # each conversation's last request, by being an aside
+        self._level = 0
+        self._cut_off = False  # the last reply was cut off, which is why it has no code
+
+    def place(self, turn: int | None = None) -> Place:
+        """By default, the latest turn."""
+        entry = self.tally.entry
+        return Place(entry.key, entry.game_id, self.tally.counter.number if turn is None else turn)
+
+    def add(self, event: Event) -> None:
+        level = self.tally.summary.levels_completed + 1
+        self.tally.add(event)
+        match event.type:
+            case "step":
+                if level != self._level:
+                    self._level, self.level_turns[level] = level, self.tally.counter.number
+                if event.state == "dead":
+                    self._note("deaths", f"{self.tally.entry.key}, level {level}")
+            case "prompt":
+                self.tokens.add_prompt(event, self._printed)
+                if event.role == "system":
+                    self._sent.pop(event.purpose == "second opinion", None)
+            case "reply":
+                self.tokens.add_reply(event)
+                self._add_reply(event)
+            case "call" if not self.tally.counter.rerun:
+                for name in set(self._calls.findall(event.code)):
+                    self._note("functions", name)
+            case "result":
+                self._printed = event.output
+                if not event.ok:
+                    self._note("errors", _error(event.output))
+            case "idle" if not self._cut_off:
+                self._note("replies", "no code to run")
+            case "trim":
+                self._sent.pop(event.purpose == "second opinion", None)
+
+    def commonest(self, kind: str) -> tuple[str, int] | None:
+        counts = Counter({label: o.count for (k, label), o in self.found.items() if k == kind})
+        return counts.most_common(1)[0] if counts else None
+
+    def _add_reply(self, reply: Replied) -> None:
+        self._cut_off = reply.cut_off
+        if reply.refusal:
+            self._note("replies", f"refused: {reply.refusal[:_LONGEST_LABEL]}")
+        elif reply.cut_off:
+            self._note("replies", "cut off at the output cap")
+        elif reply.dropped:
+            self._note("replies", "dropped as of no use")
+        else:
+            for problem in {call.problem for call in reply.calls if call.problem}:
+                self._note("replies", f"a call was not run: {problem}")
+        usage, aside = reply.usage, reply.purpose == "second opinion"
+        reusable = min(self._sent.get(aside, 0), usage.input_tokens)
+        self._sent[aside] = usage.input_tokens
+        # Servers cache in blocks, and not below a least size, so a part is always sent again.
+        if usage.cached_tokens < reusable / 2 and not usage.estimated:
+            self.missed_tokens += reusable - usage.cached_tokens
+            self._note("cache", "missed")
+
+    def _note(self, kind: str, label: str) -> None:
+        if (kind, label) not in self.found:
+            self.found[kind, label] = Occurrences(self.place())
+        self.found[kind, label].count += 1
+
+
+def _error(output: str) -> str:
+    """The exception's line, without the numbers that would tell like errors apart."""
+    lines = _EXCEPTION.findall(output) or output.strip().splitlines() or ["(no message)"]
+    return _NUMBER.sub("N", lines[-1])[:_LONGEST_LABEL]

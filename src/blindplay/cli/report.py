@@ -1,0 +1,111 @@
+"""`blindplay report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from blindplay.analysis.report.findings import Report, report_run
+from blindplay.cli import options
+from blindplay.cli.terminal import say, say_json, say_table
+from blindplay.journal.run import INFO_FILE, open_experiment
+
+_GAMES, _FINDINGS = 8, 3  # rows that fit on one screen
+_KINDS = {"errors": "code error", "replies": "reply", "deaths": "deaths"}
+
+
+def report(
+    run: Annotated[Path, Argument(help="A run, or an experiment's folder.")],
+    json: options.Json = False,
+) -> None:
+    """Say where score was lost and where the tokens went, with a turn to open for each finding."""
+    reports = {each.path.name: report_run(each) for each in open_experiment(run)}
+    if json:
+        say_json(reports.popitem()[1] if (run / INFO_FILE).exists() else {"arms": reports})
+        return
+    for place, found in enumerate(reports.values()):
+        if place:
+            say("")
+        _say_score(found)
+        _say_tokens(found)
+        _say_faults(found)
+
+
+def _say_score(found: Report) -> None:
+    if lost := found["lost"]:
+        say(
+            f"{found['run']} scored {found['score']:.2f}. It lost {lost['levels']:.2f} points to "
+            f"levels not won, and {lost['actions']:.2f} to extra actions."
+        )
+    else:
+        say(f"{found['run']} has no score, for want of baselines.")
+    if found["fork"]:
+        say(f"It is {found['fork']}: the figures include what it inherited.")
+    if not found["complete"]:
+        say("It is incomplete: some games have more to play.")
+    say("")
+    say_table(
+        ["game", ">score", ">levels", ">lost to levels", ">to actions", ">turn", "stopped"],
+        (
+            [
+                game["play"],
+                _points(game["score"]),
+                f"{game['levels_completed']}/{game['levels']}",
+                _points(game["lost_to_levels"]),
+                _points(game["lost_to_actions"]),
+                game["turn"],
+                f"{game['stop_reason']}: {game['cause']:.140}",
+            ]
+            for game in found["games"][:_GAMES]
+        ),
+    )
+    if more := len(found["games"][_GAMES:]):
+        say(f"{more} more scored no less; --json has them all.")
+
+
+def _say_tokens(found: Report) -> None:
+    tokens, cache = found["tokens"], found["cache"]
+    if not tokens["total"]:
+        return
+    price = "" if tokens["cost"] is None else f", ${tokens['cost']:.2f}"
+    say(f"\n{tokens['total']:,} tokens{price}. A message counts in every request that holds it.")
+    parts = tokens["parts"]
+    say_table(
+        [f">{part.replace('_', ' ')}" for part in parts],
+        [
+            [f"{count:,}" for count in parts.values()],
+            [f"{count / tokens['total']:.0%}" for count in parts.values()],
+        ],
+    )
+    if cache["cached_tokens"]:
+        say(f"The cache held {cache['hit_rate']:.0%} of the input.")
+    else:
+        say("The server reported no cached tokens.")
+
+
+def _say_faults(found: Report) -> None:
+    faults = [
+        (name, each["what"], each)
+        for kind, name in _KINDS.items()
+        for each in found[kind][:_FINDINGS]
+    ]
+    for miss in found["cache"]["misses"][:_FINDINGS]:
+        faults.append(("cache miss", f"{miss['tokens']:,} tokens read again", miss))
+    if faults:
+        say("")
+        say_table(
+            ["fault", ">times", "what", "first in", ">turn"],
+            (
+                [name, each["count"], what, each["play"], each["turn"]]
+                for name, what, each in faults
+            ),
+        )
+    if found["functions"]:
+        used = ", ".join(f"{each['what']} {each['count']:,}" for each in found["functions"])
+        say(f"\nCalls that used each function: {used}.")
+        if found["unused_functions"]:
+            say(f"Never used: {', '.join(found['unused_functions'])}.")
+
+
+def _points(points: float | None) -> str:
+    return "-" if points is None else f"{points:.2f}"
