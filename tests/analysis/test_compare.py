@@ -10,11 +10,12 @@ from benchmarks.false_alarms import rates
 from blindplay.analysis.arms import Arm
 from blindplay.analysis.bootstrap import Block, difference, difference_interval
 from blindplay.analysis.comparison import compare_arms
-from blindplay.analysis.comparison_report import conclusion
+from blindplay.analysis.comparison_report import as_json, conclusion
 from blindplay.journal.summary import Summary
 from tests.support.commands import blindplay
 from tests.support.corridor import WIN, write_corridor
 from tests.support.runs import scripted_run
+from tests.support.viewing import new_run, story
 
 
 def arm(name, scores, first_seed=0, **fields):
@@ -188,3 +189,30 @@ def test_wrong_calls(arms, tmp_path):
     ]:
         ran = blindplay("compare", *arguments)
         assert ran.status == 2 and words in ran.err
+
+
+@pytest.mark.req("CMP-7")
+def test_runs_that_tie_on_score_get_a_verdict_on_cost_or_else_tokens():
+    def spent(games=8, **second):
+        first = arm("A", each(games, 100), input_tokens=1000, cost=2.0)
+        comparison = compare_arms([first, arm("B", each(games, 100), **second)])
+        assert comparison.contrasts[0].verdict == "within noise"
+        return as_json(comparison)["differences"][0]["spending_conclusion"]
+
+    assert spent(input_tokens=1000, cost=1.5) == (
+        "B against A: -4.00 dollars a pass, or -25% (95% interval -4.00 to -4.00), "
+        "which is less by more than chance."
+    )
+    assert "+4,000 tokens a pass, or +50%" in spent(input_tokens=1500)
+    assert spent(input_tokens=5, cost=2.0).endswith("which is within noise.")
+    assert "so few plays" in spent(games=2, input_tokens=5, cost=9.0)
+
+
+@pytest.mark.req("CMP-7")
+def test_no_verdict_on_cost_without_a_model_or_while_a_run_is_incomplete(arms, tmp_path):
+    assert blindplay("compare", arms, "--json").json["differences"][0]["spending"] is None
+    whole = new_run(tmp_path / "whole", {"g": story()})
+    cut = new_run(tmp_path / "cut", {"g": story()[:-6]})
+    [gap] = blindplay("compare", whole.path, cut.path, "--json").json["differences"]
+    assert (gap["spending"], gap["spending_verdict"]) == ("cost", None)
+    assert "dollars a pass" in blindplay("compare", whole.path, whole.path).out

@@ -1,5 +1,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -47,6 +48,13 @@ def test_a_free_slot_goes_to_the_least_spent_game():
         assert server.served == ["first"]
         server.open.set()
     assert server.served == ["first", 100, 200, 300]
+
+
+@pytest.mark.req("ENV-5")
+def test_a_reply_records_its_wait_for_the_server(monkeypatch):
+    clock = SimpleNamespace(monotonic=iter([10.0, 12.5]).__next__)
+    monkeypatch.setattr("blindplay.runner.scheduler.time", clock)
+    assert ask(Scheduler([Server()], slots=1).ticket(), "only").queued == 2.5
 
 
 @pytest.mark.req("RUN-2")

@@ -9,7 +9,17 @@ import pytest
 from blindplay.core.palette import PALETTE
 from blindplay.journal.game_events import Ended, Noted
 from blindplay.journal.model_events import Compacted, Prompted, Replied, ToolCall
-from blindplay.journal.workspace_events import Alerted, Called, GoalChanged, Mispredicted, Returned
+from blindplay.journal.run import ForkInfo
+from blindplay.journal.workspace_events import (
+    Alerted,
+    Called,
+    GoalChanged,
+    Idled,
+    Looked,
+    Mispredicted,
+    Returned,
+    Rewound,
+)
 from blindplay.viewer.library import Library
 from blindplay.viewer.page import write_html
 from tests.support import viewing
@@ -321,3 +331,49 @@ def test_a_long_game_fetches_little_and_can_be_paused(visit, tmp_path):
     paused = page.locator(".caption b").inner_text()
     page.wait_for_timeout(500)
     assert page.locator(".caption b").inner_text() == paused
+
+
+@pytest.mark.req("VIEW-5", "VIEW-14")
+def test_a_fork_with_dropped_replies_a_rewind_and_an_adviser_is_shown_as_it_was(visit, tmp_path):
+    inherited = [start(), *turn("Of old.", "act('up')", step(1, solved=1))]
+    advice = {"purpose": "second opinion"}
+    events = [
+        *inherited,
+        *turn("Anew.", "act('up')", Rewound(action="up", cause="KeyError: 3")),
+        Prompted(role="system", text="new brief", keeps_turns=True, calls_as_text=True),
+        Replied(text="half a thought", dropped=True, refusal="content_filter"),
+        Looked(),
+        Replied(calls=(ToolCall(id="a", code="len(history)"),), **advice),
+        Prompted(role="tool", text="just one", call_id="a", **advice),
+        Replied(text="Hm."),
+        Idled(),
+        Ended(reason="model_refused"),
+    ]
+    fork = ForkInfo(run="parent", game="001-g", level=2, events=len(inherited))
+    page = visit(new_run(tmp_path / "run", {"g": events}, fork=fork))
+    expect(page.locator("#labels .pill").first).to_have_text("fork")
+    expect(page.locator(".title")).to_contain_text(str(fork))
+    expect(page.locator(".pill.bad")).to_have_text("model_refused")
+    page.locator("a.game").click()
+    page.get_by_role("button", name="Dropped replies").click()
+    expect(page.locator(".turn-line b")).to_have_text(
+        ["Turn 1 (inherited)", "Turn 2", "Turn 3", "Turn 4"]
+    )
+    expect(page.locator(".callout b")).to_have_text(
+        [
+            "The game failed on up, and was put back; no action was counted",
+            "A reply was dropped (refused: content_filter)",
+            "The player was shown the whole board again",
+        ]
+    )
+    expect(page.locator(".turn summary").nth(1)).to_have_text(
+        "New system prompt, with the turns so far kept, asking for code in fenced blocks"
+    )
+    page.get_by_role("button", name="Turn 3").click()
+    expect(page.locator(".turn h3")).to_have_text(
+        ["The adviser's code", "What the adviser got back"]
+    )
+    page.get_by_role("button", name="Turn 4").click()
+    expect(page.locator(".callout b")).to_have_text(
+        ["The reply had no code to run", "Stopped: model_refused"]
+    )

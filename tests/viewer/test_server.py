@@ -11,13 +11,14 @@ from http.client import HTTPConnection
 import pytest
 
 from blindplay.core.errors import UserError
-from blindplay.journal.game_events import Ended
+from blindplay.journal.game_events import Ended, Resumed
+from blindplay.journal.model_events import Replied, Usage
 from blindplay.journal.workspace_events import Called, Returned
 from blindplay.viewer import index
 from blindplay.viewer.library import Library
 from blindplay.viewer.page import write_html
 from blindplay.viewer.server import Server
-from tests.support.viewing import append, board, new_run, serving, start, step, story_run
+from tests.support.viewing import append, board, new_run, serving, start, step, story_run, turn
 
 VIEW = [sys.executable, "-c", "from blindplay.cli import main; main()", "view"]
 
@@ -228,3 +229,15 @@ def test_the_command_prints_its_address_and_ends_quietly(run):
             process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate()[1]
     assert process.returncode == 0
+
+
+@pytest.mark.req("VIEW-5")
+def test_a_dropped_reply_and_a_call_run_again_are_no_turns(tmp_path):
+    reply, call, *rest = turn("", "act('up', 'up')", step(2))
+    dropped = Replied(dropped=True, refusal="see http://10.1.2.3/why", usage=Usage(input_tokens=7))
+    events = [start(), dropped, reply, call, step(1), Resumed(), call, *rest]
+    library = Library(new_run(tmp_path / "run", {"g": events}).path)
+    game = library.get("games/001-g")
+    assert (game["turns"], game["tokens"]) == ([0, 0], 1007)
+    assert [mark.kind for mark in game["marks"]] == ["dropped", "resume"]
+    assert "10.1.2.3" not in str([game, library.get("games/001-g/turns/0")])

@@ -87,7 +87,7 @@ class Diagnosis:
     def _add_reply(self, reply: Replied) -> None:
         self._cut_off = reply.cut_off
         if reply.refusal:
-            self._note("replies", f"refused: {reply.refusal[:_LONGEST_LABEL]}")
+            self._note("replies", f"refused: {_short(reply.refusal)}")
         elif reply.cut_off:
             self._note("replies", "cut off at the output cap")
         elif reply.dropped:
@@ -112,4 +112,8 @@ class Diagnosis:
 def _error(output: str) -> str:
     """The exception's line, without the numbers that would tell like errors apart."""
     lines = _EXCEPTION.findall(output) or output.strip().splitlines() or ["(no message)"]
-    return _NUMBER.sub("N", lines[-1])[:_LONGEST_LABEL]
+    return _short(_NUMBER.sub("N", lines[-1]))
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _LONGEST_LABEL else f"{text[:_LONGEST_LABEL]}..."

@@ -1,0 +1,122 @@
+from typing import get_args
+
+import pytest
+
+from blindplay.analysis.report.causes import CAUSES
+from blindplay.core.stop_reasons import StopReason
+from blindplay.journal.game_events import Ended
+from blindplay.journal.model_events import Prompted, Replied, ToolCall, Usage
+from blindplay.journal.run import ArmInfo, Harness
+from blindplay.journal.workspace_events import Idled
+from blindplay.perception.text import text
+from tests.support.commands import blindplay
+from tests.support.corridor import write_corridor
+from tests.support.model_server import ModelServer, call, in_order, say
+from tests.support.viewing import board, new_run, start, step, story, turn
+
+pytestmark = pytest.mark.req("OUT-6")
+
+
+def found(findings):
+    return [(each["what"], each["count"], each["turn"]) for each in findings]
+
+
+def report(path):
+    return blindplay("report", path, "--json").json
+
+
+def paid(sent, cached=0, received=0, thought=0, **fields):
+    counts = {"cached_tokens": cached, "output_tokens": received, "reasoning_tokens": thought}
+    return Replied(usage=Usage(input_tokens=sent, **counts), **fields)
+
+
+def test_planted_faults_are_named_and_the_token_parts_add_up(tmp_path):
+    def usage(number, cached):
+        counts = {"prompt_tokens": 2000 + 333 * number, "completion_tokens": 77}
+        return counts | {"prompt_tokens_details": {"cached_tokens": cached}}
+
+    die = "act('up'); act('reset')"
+    script = [
+        call("[][3]", usage=usage(0, 0)),
+        call("print(text(obs.grid)); [][4]", usage=usage(1, 2000)),
+        call(die, usage=usage(2, 2300)),
+        call(die, usage=usage(3, 0)),
+        *(say("I think", "length", usage=usage(number, 2900)) for number in (4, 5, 6)),
+    ]
+    with ModelServer(in_order(*script)) as server:
+        (tmp_path / "s.toml").write_text("max_idle_turns = 3\nsecond_opinion = false")
+        flags = ["--model", "scripted", "--base-url", server.url, "--config", tmp_path / "s.toml"]
+        games = write_corridor(tmp_path / "games")
+        blindplay("play", "corr", "--games-dir", games, "--out", tmp_path / "run", *flags)
+    result = report(tmp_path / "run")
+    assert found(result["errors"]) == [("IndexError: list index out of range", 2, 1)]
+    assert found(result["replies"]) == [("cut off at the output cap", 3, 5)]
+    assert found(result["deaths"]) == [("001-corr-v1, level 1", 2, 3)]
+    assert found(result["cache"]["misses"]) == [("cache miss", 1, 4)]
+    assert found(result["functions"]) == [("act", 2, 3), ("text", 1, 2)]
+    [game] = result["games"]
+    assert game["stop_reason"] == "stalled" and "cut off at the output cap (3" in game["cause"]
+    [scored] = blindplay("score", tmp_path / "run", "--json").json["games"]
+    parts = result["tokens"]["parts"]
+    assert sum(parts.values()) == scored["tokens"]
+    assert all(parts[part] > 0 for part in ("brief", "boards", "reports", "printed", "output"))
+    shown = blindplay("report", tmp_path / "run").out
+    assert all(words in shown for words in ("IndexError", "cut off", "deaths", "cache miss"))
+    assert len(shown.splitlines()) < 40
+
+
+def test_a_message_is_paid_for_in_every_request_until_the_conversation_starts_afresh(tmp_path):
+    events = [
+        start(),
+        Prompted(role="system", text="the brief"),
+        paid(100, received=50, thought=30),
+        Prompted(role="user", text=text(board(1))),
+        paid(300, dropped=True, refusal="content_filter"),
+        paid(300),
+        Prompted(role="system", text="advise", purpose="second opinion"),
+        paid(7, purpose="second opinion"),
+        Prompted(role="user", text="", pictures=("a.png",)),
+        paid(340),
+        Prompted(role="system", text="the brief"),
+        paid(100),
+    ]
+    result = report(new_run(tmp_path / "run", {"g": events}).path)
+    parts = {part: count for part, count in result["tokens"]["parts"].items() if count}
+    assert parts == {"brief": 507, "boards": 600, "pictures": 40, "thinking": 30, "output": 20}
+    assert found(result["replies"]) == [("refused: content_filter", 1, 1)]
+    assert result["cache"]["misses"] == []  # this server tells of no cache
+
+
+def test_lost_points_and_the_score_make_a_hundred(tmp_path):
+    half = [*story()[:-6], Ended(reason="max_actions")]
+    result = report(new_run(tmp_path / "run", {"won": story(), "half": half, "never": []}).path)
+    never, half, won = result["games"]
+    names = "score", "lost_to_levels", "lost_to_actions", "wasted_actions", "turn"
+    assert [never[name] for name in names] == [0, 100, 0, 0, 0]
+    assert [half[name] for name in names] == pytest.approx([14.81, 66.67, 18.52, 2, 4], abs=0.01)
+    assert [won[name] for name in names] == pytest.approx([91.48, 0, 8.52, 2, 1], abs=0.01)
+    assert result["score"] + sum(result["lost"].values()) == pytest.approx(100)
+    assert not result["complete"]
+
+
+def test_an_experiment_with_a_helper_bad_calls_and_no_baselines(tmp_path):
+    bad = paid(9, calls=(ToolCall(id="c", code="{", problem="bad arguments"),))
+    events = [start(None, None), *turn("", "walk(2); x.show()", step(1)), bad, paid(9), Idled()]
+    harness = Harness(helpers={"mine.py": "def walk(n): ...\ndef jump(): ..."})
+    for name in "ab":
+        arm = ArmInfo(name=name, arms=("a", "b"))
+        new_run(tmp_path / name, {"g": events}, arm=arm, harness=harness)
+    result = report(tmp_path)["arms"]["b"]
+    assert found(result["functions"]) == [("walk", 1, 1)]
+    assert {"jump", "show"} <= set(result["unused_functions"])
+    assert found(result["replies"]) == [
+        ("a call was not run: bad arguments", 1, 2),
+        ("no code to run", 1, 3),
+    ]
+    assert "b has no score" in blindplay("report", tmp_path).out
+    assert blindplay("report", tmp_path / "absent").status == 2
+
+
+def test_every_stop_reason_has_a_cause_in_words():
+    groups = (getattr(group, "__value__", group) for group in get_args(StopReason.__value__))
+    assert {reason for group in groups for reason in get_args(group)} == set(CAUSES)
