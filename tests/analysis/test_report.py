@@ -2,6 +2,7 @@ from typing import get_args
 
 import pytest
 
+from blindplay import Env
 from blindplay.analysis.report.causes import CAUSES
 from blindplay.core.stop_reasons import StopReason
 from blindplay.journal.game_events import Ended
@@ -85,6 +86,14 @@ def test_a_message_is_paid_for_in_every_request_until_the_conversation_starts_af
     assert parts == {"brief": 507, "boards": 600, "pictures": 40, "thinking": 30, "output": 20}
     assert found(result["replies"]) == [("refused: content_filter", 1, 1)]
     assert result["cache"]["misses"] == []  # this server tells of no cache
+
+
+def test_a_map_and_its_legend_count_as_the_board_and_the_rest_as_the_report(tmp_path):
+    with Env("maze", out=tmp_path / "played") as env:
+        opening = env.reset().text
+    events = [start(), Prompted(role="user", text=opening), paid(1000)]
+    parts = report(new_run(tmp_path / "run", {"g": events}).path)["tokens"]["parts"]
+    assert parts["boards"] > parts["reports"] > 0
 
 
 def test_lost_points_and_the_score_make_a_hundred(tmp_path):

@@ -79,7 +79,9 @@ def _gifs(run: Run, out: Path | None) -> None:
     marks = {f"{entry.key}.gif": GIF_MARK for entry in run.info.games}
     for entry, path in zip(run.info.games, _paths(run, Format.GIF, out, marks), strict=True):
         with drafted(path) as draft:
-            write_gif(run.log(entry).events(), draft, run.info.fork and run.info.fork.level)
+            write_gif(
+                run.log(entry).events(), draft, run.info.fork.level if run.info.fork else None
+            )
         say(path)
 
 

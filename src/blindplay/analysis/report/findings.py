@@ -19,9 +19,11 @@ from blindplay.sandbox.guest.tools import TOOLS
 
 type Report = dict[str, Any]
 
+_FUNCTIONS = ("act", "click", "click_tile", "goal", "tiles", "set_view", "more", *TOOLS)
+
 
 def report_run(run: Run) -> Report:
-    functions = list(dict.fromkeys(["act", "click", "goal", *TOOLS, *_helper_names(run)]))
+    functions = list(dict.fromkeys([*_FUNCTIONS, *_helper_names(run)]))
     games = [Diagnosis(GameTally(entry), functions) for entry in run.info.games]
     for game in games:
         for event in run.log(game.tally.entry).events():

@@ -16,8 +16,15 @@ OUTPUT_PARTS = ("thinking", "output")
 
 # Rough sizes, which only divide the tokens of one turn.
 _TEXT, _BOARD, _PICTURE = 1 / 4, 1 / 2, 300
-# A ruler, or a row's number and then its cells, which may be spaced.
-_BOARD_ROW = re.compile(r"\n(?: +\d{4,}| *\d[\d-]* +(?:[\w?.]+|\S(?: \S)+))$", re.MULTILINE)
+_BOARD_LINE = re.compile(
+    r"""\n(?:
+        \ +\d\d+                                    # a ruler
+      | \ *-?\d[\d-]*\ +\S+                         # a row, after its number
+      | (?:\S|s\d+\ at\ [^=\n]*)\ =\ .*             # a legend's pattern or shape
+      | (?:Map\ of|Mixed\ tiles|Around\ it|In\ view:|Board[,:]).*
+    )$""",
+    re.MULTILINE | re.VERBOSE,
+)
 
 
 def _nothing() -> dict[str, float]:
@@ -80,7 +87,7 @@ def whole(parts: Mapping[str, float], total: int) -> dict[str, int]:
 
 
 def _add_text(added: dict[str, float], part: str, text: str) -> None:
-    cells = sum(map(len, _BOARD_ROW.findall(f"\n{text}")))
+    cells = sum(map(len, _BOARD_LINE.findall(f"\n{text}")))
     added["boards"] += _BOARD * cells
     added[part] += _TEXT * max(0, len(text) - cells)
 

@@ -261,6 +261,7 @@ const BLOCKS = {
   look: () => callout("note", "The player was shown the whole board again"),
   rewind: ({ action, cause }) =>
     callout("note", `The game failed on ${action}, and was put back; no action was counted`, cause),
+  fork: ({ run, level }) => callout("note", `The fork begins here, at level ${level}: all before is from ${run}`),
   resume: () => callout("resume", "The game was resumed"),
   end: ({ reason, detail }) => callout(reason === "win" ? "level" : "note", `Stopped: ${reason}`, detail),
 };
