@@ -74,7 +74,7 @@ class Tools:
         return trace(step, **self._defaults(step.after) | options)
 
     def world_map(self, steps: Sequence[Step] | None = None) -> Any:
-        """This level stitched across scrolling: .grid (-1 where unseen), .offset of the policy."""
+        """This level stitched across scrolling: .grid (-1 where unseen), .offset of the view."""
         from blindplay.perception.world_map import world_map
 
         obs = self._game.obs
