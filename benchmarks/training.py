@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from trl.trainer.utils import pad
 
-from blindplay.training.dataset import read_dataset, write_dataset
+from blindplay.training.dataset import read_dataset
 from blindplay.training.policy import load_policy, load_tokenizer
 from blindplay.training.prefix_tree import token_logprobs
 from blindplay.training.recipe import Recipe, load_recipe
@@ -23,8 +23,7 @@ from blindplay.training.token_sequence import TokenSequence
 def batches(recipe: Recipe) -> tuple[list[TokenSequence], list[TokenSequence]]:
     tokenizer, size, tapes = load_tokenizer(recipe), recipe.warm_start.batch_size, []
     with tempfile.TemporaryDirectory() as folder:
-        run = demonstrate(recipe, 2 * size, Path(folder, "run"))
-        write_dataset([run], dataset := Path(folder, "dataset.jsonl"))
+        demonstrate(recipe, 2 * size, Path(folder, "run"), dataset := Path(folder, "dataset.jsonl"))
         for row in read_dataset(dataset):
             tapes.append(TokenSequence(tokenizer, row["tools"]))
             tapes[-1].replay(row["messages"])

@@ -11,21 +11,35 @@ from blindplay.core.errors import Refused, RunError, Stop, UserError
 from blindplay.core.steps import Observation, Step
 
 if TYPE_CHECKING:
+    from blindplay.analysis.export.dataset import export_dataset
+    from blindplay.analysis.rewards import load_rewards
     from blindplay.env.chat import Answer, Chat
     from blindplay.env.env import Env, StepResult
     from blindplay.env.observers import Observer, Turn
+    from blindplay.games.practice import TEST_SEEDS, TRAIN_SEEDS
+    from blindplay.games.solutions import is_practice_game, solution
+    from blindplay.journal.rewards import TERMS
+    from blindplay.runner.episodes import EPISODE_SETTINGS, Episode, Request, episodes
+    from blindplay.settings.run import Settings
 
     __version__: str
 
 __all__ = [
+    "EPISODE_SETTINGS",
+    "TERMS",
+    "TEST_SEEDS",
+    "TRAIN_SEEDS",
     "Action",
     "Answer",
     "Chat",
     "Env",
+    "Episode",
     "Observation",
     "Observer",
     "Refused",
+    "Request",
     "RunError",
+    "Settings",
     "Step",
     "StepResult",
     "Stop",
@@ -33,13 +47,25 @@ __all__ = [
     "UserError",
     "__version__",
     "click",
+    "episodes",
+    "export_dataset",
+    "is_practice_game",
+    "load_rewards",
+    "solution",
 ]
 
 # Imported on first use: every sandbox and every shell call imports this package, and needs none.
 _MODULES = {
+    "analysis.export.dataset": ("export_dataset",),
+    "analysis.rewards": ("load_rewards",),
     "env.chat": ("Answer", "Chat"),
     "env.env": ("Env", "StepResult"),
     "env.observers": ("Observer", "Turn"),
+    "games.practice": ("TEST_SEEDS", "TRAIN_SEEDS"),
+    "games.solutions": ("is_practice_game", "solution"),
+    "journal.rewards": ("TERMS",),
+    "runner.episodes": ("EPISODE_SETTINGS", "Episode", "Request", "episodes"),
+    "settings.run": ("Settings",),
 }
 
 

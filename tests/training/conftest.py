@@ -1,6 +1,6 @@
 import pytest
 
-from blindplay.training.dataset import write_dataset
+from blindplay.journal.run import Run
 from blindplay.training.teacher import demonstrate
 from tests.training.support import recipe, save_tiny_model
 
@@ -8,13 +8,14 @@ from tests.training.support import recipe, save_tiny_model
 @pytest.fixture(scope="session")
 def demonstrations(tmp_path_factory):
     """A run of two episodes, each of two levels."""
-    return demonstrate(recipe(max_turns=2), 2, tmp_path_factory.mktemp("demonstrations") / "run")
+    folder = tmp_path_factory.mktemp("demonstrations")
+    demonstrate(recipe(max_turns=2), 2, folder / "run", folder / "dataset.jsonl")
+    return Run.open(folder / "run")
 
 
 @pytest.fixture(scope="session")
 def dataset(demonstrations):
-    write_dataset([demonstrations], path := demonstrations.path.with_name("dataset.jsonl"))
-    return path
+    return demonstrations.path.with_name("dataset.jsonl")
 
 
 @pytest.fixture(scope="session")

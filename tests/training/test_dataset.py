@@ -3,11 +3,14 @@ from dataclasses import replace
 
 import pytest
 
+import blindplay
+from blindplay.analysis.export.dataset import conversations, write_dataset
 from blindplay.core.errors import UserError
 from blindplay.games import practice
 from blindplay.journal.model_events import Compacted, Prompted, Replied, Trimmed
-from blindplay.journal.rewards import Weights
-from blindplay.training.dataset import conversations, read_dataset, write_dataset
+from blindplay.training.dataset import read_dataset
+from tests.support import commands
+from tests.support.model_server import ModelServer, Raw, say, text_of
 from tests.training.support import GAME, TEMPLATE
 
 
@@ -36,10 +39,14 @@ def test_a_row_holds_the_calls_their_results_and_the_rewards(dataset):
 
 @pytest.mark.req("DATA-1")
 def test_the_least_score_filters_and_an_empty_export_loses_nothing(demonstrations, tmp_path):
-    path, weights = tmp_path / "out.jsonl", Weights.model_validate("score-only")
-    assert write_dataset([demonstrations], path, min_score=50, weights=weights) == 2
+    path, settings = (
+        tmp_path / "out.jsonl",
+        demonstrations.info.settings | {"rewards": "score-only"},
+    )
+    info = demonstrations.info.model_copy(update={"settings": settings})
+    assert write_dataset(replace(demonstrations, info=info), path, min_score=50) == 2
     with pytest.raises(UserError, match="nothing to export"):
-        write_dataset([demonstrations], path, min_score=50.1)
+        blindplay.export_dataset(demonstrations.path, path, min_score=50.1)
     assert [row["reward"] for row in rows(path)] == [0.5, 0.5]
     assert list(tmp_path.iterdir()) == [path]
 
@@ -47,10 +54,33 @@ def test_the_least_score_filters_and_an_empty_export_loses_nothing(demonstration
 @pytest.mark.req("DATA-1")
 def test_an_external_player_is_exported_from_its_calls(demonstrations, dataset, tmp_path):
     info = demonstrations.info.model_copy(update={"player": "external"})
-    write_dataset([replace(demonstrations, info=info)], path := tmp_path / "out.jsonl")
+    write_dataset(replace(demonstrations, info=info), path := tmp_path / "out.jsonl")
     external, built_in = rows(path)[0], rows(dataset)[0]
     assert calls(external) == calls(built_in)
     assert external["messages"][0] == built_in["messages"][0]
+
+
+@pytest.mark.req("DATA-1")
+def test_calls_that_travelled_as_text_are_exported_as_they_were_sent(tmp_path):
+    reply = say("Move.\n```python\nact(obs.actions[0]); show()\n```\nSo.")
+
+    def template(seen):  # it leaves calls out
+        texts = [str(seen.body.get("tools", "")), *map(text_of, seen.messages)]
+        return Raw({"prompt": "\n".join(texts)})
+
+    routes = {"/apply-template": template}
+    card = {"id": "m", "owned_by": "llamacpp", "max_model_len": 100_000}
+    with ModelServer(lambda _: reply, routes=routes, card=card) as server:
+        flags = "--model", "m", "--base-url", server.url, "--max-actions", 3
+        assert commands.blindplay("play", "maze", *flags, "--out", tmp_path / "run", "--json").json
+    blindplay.export_dataset(tmp_path / "run", path := tmp_path / "out.jsonl")
+    [row] = rows(path)
+    *_, last = (seen for seen in server.requests if "64x64" in seen.text)  # and not a probe
+    assert "tools" not in last.body and row["tools"] == [] and last.turn == 2
+    sent = [{"role": each["role"], "content": text_of(each)} for each in last.messages]
+    assert row["messages"] == [*sent, sent[-2]] and "```python" in sent[-2]["content"]
+    pictures = [each["message"] for each in json.loads(row["pictures"])]
+    assert len(pictures) == last.pictures and set(pictures) == {1, 3, 5}
 
 
 def spoken(*events):

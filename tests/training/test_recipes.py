@@ -67,6 +67,10 @@ def test_the_shipped_recipes_load_also_as_resaved(tmp_path):
         ('games = ["ice"]\nwarm_start.datasets = ["lost.jsonl"]', "lost.jsonl"),
         ('games = ["ice"]\nplay.temperature = 0', "temperature"),
         ('games = ["ice"]\nplay.passes = 2', "does not use passes"),
+        ('games = ["ice"]\nplay.second_opinion_model = "b"', "does not use second_opinion_model"),
+        ('games = ["ice"]\nplay.prompts_dir = "lost"', "lost is not a folder"),
+        ('games = ["ice"]\nplay.helpers = ["lost.py"]', "lost.py"),
+        ('games = ["ice"]\nplay.observers = ["lost.py:Mine"]', "cannot load the observer"),
         ('games = ["ice"]\nvllm = true\ntest_episodes = 9', "blindplay play"),
     ],
 )
@@ -80,10 +84,33 @@ def test_a_bad_recipe_is_refused(tmp_path, text, cause):
 def test_a_folder_takes_one_recipe_and_one_process(tmp_path):
     folder = Folder(tmp_path / "out")
     begun = recipe(play={"rewards": "score-only"})
-    with folder.claimed(begun), pytest.raises(UserError, match="another process"):
-        folder.claimed(begun).__enter__()
-    folder.check(recipe(play={"rewards": "score-only"}, grpo={"steps": 99}, test_episodes=5))
+    with folder.claimed(begun, {}), pytest.raises(UserError, match="another process"):
+        folder.claimed(begun, {}).__enter__()
+    folder.check(recipe(play={"rewards": "score-only"}, grpo={"steps": 99}, test_episodes=5), {})
     with pytest.raises(UserError, match="other settings for seed, play"):
-        folder.check(recipe(seed=1))
+        folder.check(recipe(seed=1), {})
+    with pytest.raises(UserError, match="other prompts, helpers"):
+        folder.check(begun, {"prompts": {"brief.txt": "Edited since."}})
     with pytest.raises(UserError, match="already in use"):
-        Folder(tmp_path).check(begun)
+        Folder(tmp_path).check(begun, {})
+
+
+# As release 0.1.0 wrote it, before the settings for one's own harness.
+FIRST_RECIPE = """{
+  "model": "HuggingFaceTB/SmolLM2-135M-Instruct", "games": ["lights-mini-nobar"], "max_turns": 2,
+  "fenced_calls": true, "lora_layers": 16, "test_episodes": 256, "save_steps": 4,
+  "warm_start": {
+    "steps": 88, "batch_size": 8, "learning_rate": 0.001, "datasets": [], "demonstrations": 512
+  },
+  "grpo": {"steps": 24, "groups": 8, "group_size": 4, "learning_rate": 0.00004},
+  "play": {"max_output_tokens": 32, "max_actions": 12}
+}"""
+
+
+@pytest.mark.req("TRAIN-4")
+def test_a_folder_of_the_first_release_is_taken_up(tmp_path):
+    (tmp_path / "recipe.json").write_text(FIRST_RECIPE)
+    folder, texts = Folder(tmp_path), {"prompts": {}, "helpers": {}, "observers": {}}
+    folder.check(load_recipe("cpu"), texts)
+    with pytest.raises(UserError, match="other settings for model:"):
+        folder.check(load_recipe("cpu", "other"), texts)

@@ -2,14 +2,19 @@ from itertools import cycle
 
 import pytest
 
-from blindplay.core.errors import RunError
+import blindplay
+from blindplay import RunError, UserError
 from blindplay.games import practice
 from blindplay.journal.model_events import Compacted
+from blindplay.journal.run import Run
 from blindplay.journal.summary import summarise_run
 from blindplay.training.dataset import read_dataset
-from blindplay.training.episodes import held_out_games, new_run, training_games
+from blindplay.training.episodes import held_out_games, new_episodes, training_games
+from blindplay.training.recipe import load_recipe
 from blindplay.training.rollouts import Sample, roll_out
 from blindplay.training.token_sequence import TokenSequence
+from tests.support import commands
+from tests.support.model_server import ModelServer, say
 from tests.training.support import END, GAME, Characters, recipe, written_text
 
 TOKENS = Characters()
@@ -22,14 +27,14 @@ def fenced(code):
 def scripted(folder, turns, episodes=1, **changes):
     """`turns` holds a batch of replies for each turn."""
     played, batches = recipe(**changes), iter(turns)
-    run = new_run(played, [(GAME, 3)] * episodes, folder / "run")
+    games = new_episodes(played, [(GAME, 3)] * episodes, folder / "run")
 
     def sample(prompts, limits):
         batch = zip(next(batches), limits, strict=True)
         replies = [TOKENS.encode(reply)[:limit] for reply, limit in batch]
         return [Sample(ids, [-1.0] * len(ids)) for ids in replies]
 
-    return run, roll_out(played, run, run.info.games, TOKENS, sample)
+    return Run.open(folder / "run"), roll_out(games, TOKENS, played.window, sample)
 
 
 @pytest.mark.req("TRAIN-1", "TRAIN-2")
@@ -42,12 +47,13 @@ def test_episodes_are_played_side_by_side_and_only_replies_are_marked(tmp_path):
 
     assert [game.stop_reason for game in summarise_run(run)] == ["win", "max_turns"]
     assert run.info.sandbox in ("bubblewrap", "landlock")
-    assert (won.terms.levels, won.terms.efficiency, lost.terms.levels) == (3, 1, 0)
+    assert [each["levels"] for each in blindplay.load_rewards(run.path)] == [3, 0]
+    assert won.episode.terms["efficiency"] == 1 and won.episode.reward > 4 > lost.episode.reward
     for rollout, replies in ((won, winner), (lost, loser)):
-        [tape] = rollout.tapes
+        [tape] = rollout.sequences
         assert written_text(TOKENS, tape.ids, tape.written) == "".join(replies)
         assert tape.logprobs == [-float(own) for own in tape.written]
-    text = TOKENS.decode(lost.tapes[0].ids)
+    text = TOKENS.decode(lost.sequences[0].ids)
     assert f"{loser[0]}\n<|im_start|>user\n42\n" in text and "ZeroDivisionError" in text
     assert f"the lim{END}\n<|im_start|>user\nYour reply ran past the length limit" in text
 
@@ -58,10 +64,10 @@ def test_a_compacted_episode_has_a_tape_for_each_part(tmp_path):
     play = {"context_window": 7000}
     run, [rollout] = scripted(tmp_path, cycle([[reply]]), max_turns=9, play=play)
     compactions = sum(isinstance(e, Compacted) for e in run.log(run.info.games[0]).events())
-    assert 1 <= compactions <= len(rollout.tapes)
-    written = "".join(written_text(TOKENS, tape.ids, tape.written) for tape in rollout.tapes)
+    assert 1 <= compactions <= len(rollout.sequences)
+    written = "".join(written_text(TOKENS, tape.ids, tape.written) for tape in rollout.sequences)
     assert written == reply * (9 + compactions)
-    assert max(len(tape.ids) for tape in rollout.tapes) <= 7000
+    assert max(len(tape.ids) for tape in rollout.sequences) <= 7000
 
 
 @pytest.mark.req("TRAIN-2")
@@ -79,6 +85,8 @@ def test_a_replayed_conversation_is_what_a_server_would_render(dataset):
 def test_a_failing_sampler_ends_every_episode(tmp_path):
     with pytest.raises(StopIteration):
         scripted(tmp_path, [], episodes=2)
+    ended = [game.stop_reason for game in summarise_run(Run.open(tmp_path / "run"))]
+    assert ended == ["interrupted"] * 2
 
 
 @pytest.mark.req("TRAIN-1")
@@ -86,6 +94,63 @@ def test_a_fault_of_the_harness_is_no_reward(tmp_path, monkeypatch):
     monkeypatch.setattr("blindplay.env.workspace.Workspace.run", lambda *_, **__: {}["bug"])
     with pytest.raises(RunError, match="KeyError"):
         scripted(tmp_path, [[fenced("pass")]])
+
+
+@pytest.mark.req("TRAIN-1", "ENV-5")
+def test_an_episode_asks_what_play_asks_a_server(tmp_path, monkeypatch):
+    replies = ["Hm.", "```python\n1 / 0\n```", *["```python\nact(obs.actions[0])\n```"] * 2]
+    with ModelServer(lambda seen: say(replies[min(seen.turn, 3)])) as server:
+        flags = "--model", "m", "--base-url", server.url, "--no-pictures", "--max-actions", 2
+        commands.blindplay("play", "maze", *flags, "--out", tmp_path / "served")
+    turns = [seen for seen in server.requests if "64x64" in seen.text]  # and not the probes
+    monkeypatch.setenv("BLINDPLAY_MAX_ACTIONS", "1")
+    [episode] = blindplay.episodes([("maze", 0)], out=tmp_path / "own", model="m", max_actions=2)
+    with episode:
+        with pytest.raises(UserError, match="no request"):
+            episode.reply("Too soon.")
+        for text, seen in zip(replies, turns, strict=True):
+            request = episode.request()
+            assert request is episode.request() and request.tools == seen.body["tools"]
+            said = [(each["role"], each["content"]) for each in request.messages]
+            assert said == [(each["role"], each["content"]) for each in seen.messages]
+            episode.reply(text)
+        assert episode.request() is None and episode.request() is None
+    assert blindplay.load_rewards(tmp_path / "own") == blindplay.load_rewards(tmp_path / "served")
+    assert commands.blindplay("verify", tmp_path / "own").status == 0
+
+
+@pytest.mark.req("TRAIN-2")
+def test_a_refused_request_comes_again_smaller(tmp_path):
+    settings = {"context_window": 50_000, "max_output_tokens": 9000}
+    [episode] = blindplay.episodes([(GAME, 0)], out=tmp_path, model="m", **settings)
+    with episode:
+        first = episode.request()
+        episode.refuse()
+        assert episode.request().max_output_tokens < first.max_output_tokens
+
+
+@pytest.mark.req("TRAIN-1", "ENV-2")
+def test_a_recipes_own_harness_is_found_beside_it_and_used(tmp_path):
+    (tmp_path / "brief.txt").write_text("Win, please.")
+    (tmp_path / "tools.py").write_text('def poke():\n    "Click once."\n    act(click(0, 0))')
+    (tmp_path / "see.py").write_text("class Terse:\n    def report(self, _): return 'Seen.'")
+    (tmp_path / "r.toml").write_text(
+        f'model = "m"\ngames = ["{GAME}"]\n[play]\nprompts_dir = "."\nhelpers = ["tools.py"]\n'
+        'observers = ["see.py:Terse"]\nalerts = false\nsecond_opinion = false'
+    )
+    [episode] = new_episodes(load_recipe(str(tmp_path / "r.toml")), [(GAME, 0)], tmp_path / "run")
+    with episode:
+        assert "poke(): Click once." in str(episode.request().tools)
+        episode.reply("```python\npoke(); print(len(history))\n```")
+        said = [message["content"] for message in episode.request().messages]
+    assert said == ["Win, please.", "Seen.", "", "1\n\nSeen."]
+    assert Run.open(tmp_path / "run").info.settings["alerts"] is False
+
+
+@pytest.mark.req("TRAIN-5")
+def test_the_solver_teaches_no_test_seed():
+    with pytest.raises(UserError, match="not a training seed"):
+        blindplay.solution(GAME, blindplay.TEST_SEEDS[0])
 
 
 @pytest.mark.req("TRAIN-5")

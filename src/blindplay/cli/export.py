@@ -16,8 +16,6 @@ from blindplay.core.errors import UserError
 from blindplay.core.outputs import check_replaceable
 from blindplay.journal.run import Run
 
-_DATASET_MARK = b', "terms": {"levels": '
-
 
 class Format(StrEnum):
     RECORDING = "recording"
@@ -86,13 +84,10 @@ def _gifs(run: Run, out: Path | None) -> None:
 
 
 def _dataset(run: Run, out: Path | None) -> None:
-    from blindplay.settings.run import stored_settings
-    from blindplay.training.dataset import write_dataset
+    from blindplay.analysis.export.dataset import DATASET_MARK, write_dataset
 
-    [path] = _paths(run, Format.DATASET, out, {"dataset.jsonl": _DATASET_MARK})
-    with drafted(path) as draft:
-        weights = stored_settings(run.info.settings).rewards
-        lines = write_dataset([run], draft, weights=weights)
+    [path] = _paths(run, Format.DATASET, out, {"dataset.jsonl": DATASET_MARK})
+    lines = write_dataset(run, path)
     say(path)
     tell(f"Conversations written: {lines:,}.")
 

@@ -13,6 +13,8 @@ from typer import Argument, Exit, Option
 from blindplay.cli import options
 from blindplay.cli.terminal import say, say_json, say_table, tell
 from blindplay.core.errors import UserError
+from blindplay.env.harness import read_harness
+from blindplay.env.rehearsal import rehearse
 from blindplay.sandbox import backends
 from blindplay.training import report
 from blindplay.training.folder import Folder
@@ -31,6 +33,10 @@ def train(
 ) -> None:
     """Train a LoRA adapter on practice games. The same command again resumes."""
     chosen = load_recipe(recipe, model)
+    harness = read_harness(chosen.play)
+    if harness.helpers or harness.observers:
+        rehearse(chosen.play, harness)
+    texts = harness.model_dump(include={"prompts", "helpers", "observers"})
     if not all(map(find_spec, _EXTRA)):
         raise UserError(
             "training needs blindplay[train]: in blindplay's folder, run "
@@ -42,20 +48,20 @@ def train(
     folder = Folder(out or Path("runs", f"train-{Path(recipe.strip()).stem}"))
     first = os.environ.get("RANK", "0") == "0"  # of the processes that Accelerate launches
     if first:
-        folder.check(chosen)
+        folder.check(chosen, texts)
 
     from blindplay.training.pipeline import Training
 
     try:
         with redirect_stdout(sys.stderr):
             training = Training(chosen, folder, tell)
-            with folder.claimed(chosen) if first else nullcontext():
+            with folder.claimed(chosen, texts) if first else nullcontext():
                 adapter = training.run()
     except KeyboardInterrupt:
         tell("Interrupted. The same command resumes from the last checkpoint.")
         raise Exit(130) from None
     if first:
-        result = {"adapter": str(adapter)} | report.summary(folder, chosen.play.rewards)
+        result = {"adapter": str(adapter)} | report.summary(folder)
         (folder.path / "report.json").write_text(json_text.dumps(result, indent=2), "utf-8")
         if json:
             say_json(result)

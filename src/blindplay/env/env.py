@@ -3,17 +3,19 @@
 import copy
 import math
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass
+from functools import wraps
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Concatenate, Self, cast
 
 from blindplay.core.env_file import load_env_file
-from blindplay.core.errors import Stop, UserError
+from blindplay.core.errors import RunBusy, Stop, UserError
 from blindplay.core.steps import Observation, Step
-from blindplay.core.stop_reasons import StopReason
+from blindplay.core.stop_reasons import PAUSES, QUITTING, StopReason
 from blindplay.env.chat import Chat
 from blindplay.env.endings import ending_of
 from blindplay.env.external import ExternalRun
@@ -25,8 +27,9 @@ from blindplay.games.disguise import disguised
 from blindplay.games.engine import Engine
 from blindplay.journal.game_events import Ended
 from blindplay.journal.log import Writer
-from blindplay.journal.model_events import Purpose
+from blindplay.journal.model_events import Prompted, Purpose
 from blindplay.journal.run import EpisodeSpec, Run
+from blindplay.llm.chat.convert import chat_tools
 from blindplay.llm.conversation import Conversation
 from blindplay.llm.model import Model
 from blindplay.prompts import Prompts
@@ -45,6 +48,19 @@ class StepResult:
     stuck: bool = False  # the alerts have reached their last stage
 
 
+def _in_turn[**P, T](
+    method: Callable[Concatenate["Env", P], T],
+) -> Callable[Concatenate["Env", P], T]:
+    """A cancelled asyncio task, for one, closes an Env while its thread is still in a step."""
+
+    @wraps(method)
+    def locked(self: "Env", /, *arguments: P.args, **named: P.kwargs) -> T:
+        with self._lock:
+            return method(self, *arguments, **named)
+
+    return locked
+
+
 class Env:
     """A game that steps on Python code.
 
@@ -54,7 +70,7 @@ class Env:
 
     It takes any setting by its name, and reads `config`, the environment and `.env` as the commands
     do. The run is kept in `out`, and an earlier one there is picked up. Without `out` it is deleted
-    on closing.
+    on closing. Any thread may call it, and calls take turns.
     """
 
     session: Session
@@ -76,9 +92,12 @@ class Env:
         load_env_file()
         with ExitStack() as held:
             path = Path(out or held.enter_context(tempfile.TemporaryDirectory(prefix="blindplay-")))
-            run = held.enter_context(
-                ExternalRun.at(path, Path(config) if config else None, **settings)
-            )
+            file = Path(config) if config else None
+            try:
+                run = held.enter_context(ExternalRun.at(path.expanduser(), file, **settings))
+            except RunBusy as busy:  # as when a notebook's cell is run again
+                raise RunBusy(f"{busy}, or an Env that is still open: close() it first") from None
+            self._lock = threading.RLock()
             spec, self._began = run.pick_up(game), time.monotonic()
             self._open(run.run, spec, run.settings, halted=self._run_budget)
             self._own_run: ExternalRun | None = run
@@ -101,7 +120,7 @@ class Env:
         `halted` gives a stop reason from outside, and `remote` opens a game that is not local.
         """
         env = cls.__new__(cls)
-        env._own_run, env._held = None, ExitStack()
+        env._own_run, env._held, env._lock = None, ExitStack(), threading.RLock()
         env._open(run, spec, settings, model, adviser, halted, remote)
         return env
 
@@ -116,7 +135,25 @@ class Env:
     @property
     def stop_reason(self) -> StopReason | None:
         """Why play is over, or None while it may go on."""
+        if self._closed:
+            return cast(StopReason, self.session.spent.stop_reason)
         return self.session.stop_reason
+
+    @property
+    def terms(self) -> dict[str, float]:
+        """The game's so far, unweighted. They are final once it is closed."""
+        return {name: float(value) for name, value in asdict(self.session.rewards.terms).items()}
+
+    @property
+    def reward(self) -> float:
+        """The weighted terms. Quitting forfeits some, which no step's reward can know."""
+        return self.settings.rewards.total(self.session.rewards.terms)
+
+    @property
+    def tools(self) -> list[dict[str, Any]]:
+        """The tool `python(code)`, as chat APIs and chat templates take it."""
+        system = Prompted(role="system", text=self.brief, tool_description=self.tool_description)
+        return chat_tools([system])
 
     @property
     def model(self) -> Chat | None:
@@ -125,11 +162,13 @@ class Env:
             self._chat = Chat(self.conversation(), self.session.journal)
         return self._chat
 
+    @_in_turn
     def reset(self, seed: int | None = None) -> StepResult:
         """The first report, or that of a game which is picked up.
 
         Once this Env has been played, or with another seed, it ends the game and begins it anew.
         """
+        self._check_open()
         if self._own_run and (self._played or seed not in (None, self.seed)):
             run, seed = self._own_run, self.seed if seed is None else seed
             spec = run.add(self.game_id, seed)
@@ -140,6 +179,7 @@ class Env:
             return self._result(Feedback(f"{memory}\n\n{board.text}", board.pictures))
         return self._result(self.workspace.opening())
 
+    @_in_turn
     def step(
         self, code: str, said: str = "", *, thought: str = "", same_turn: bool = False
     ) -> StepResult:
@@ -161,6 +201,7 @@ class Env:
                 raise
             return self._result(Feedback(f"Play is over ({stop.reason})."))
 
+    @_in_turn
     def act(self, action: str) -> Step:
         """Play one action. Raises `Refused` if it is illegal, and `Stop` once play is over."""
         self._check_open()
@@ -170,12 +211,16 @@ class Env:
             self._workspace.watch(step)
         return step
 
+    @_in_turn
     def memory(self) -> str:
         """What a player needs when its context is gone: its goals, functions, files and notes."""
         return self.workspace.memory()
 
+    @_in_turn
     def close(self, reason: StopReason = "idle", detail: str = "") -> None:
         """A game that is won, or out of budget, ends for that reason instead."""
+        if reason not in (reasons := (*PAUSES, *QUITTING, "max_turns", "error")):
+            raise UserError(f"close takes one of {', '.join(sorted({*reasons}))}, not {reason!r}")
         with self._held:
             self.end(self.stop_reason or reason, detail)
 
@@ -186,7 +231,7 @@ class Env:
         if error is None or self._closed:
             self.close()
             return
-        with self._held, self._opened:
+        with self._lock, self._held, self._opened:
             self._closed = True
             for event in ending_of(error):
                 self.session.record(event)
@@ -261,7 +306,7 @@ class Env:
             try:
                 engine = remote(journal) if remote else _local_engine(run, spec, settings)
                 self.session = Session(engine, spec, journal, settings, halted)
-                self._rewarded = settings.rewards.total(self.session.rewards.terms)
+                self._rewarded = self.reward
                 self._opened = opened
                 self._restore()
             except BaseException as error:
@@ -287,14 +332,14 @@ class Env:
         return Workspace(self.session, self.settings, hidden, read_only, self._helpers)
 
     def _result(self, feedback: Feedback) -> StepResult:
-        terms, folder = self.session.rewards.terms, self.session.journal.log.pictures.absolute()
-        before, self._rewarded = self._rewarded, self.settings.rewards.total(terms)
+        folder = self.session.journal.log.pictures.absolute()
+        before, self._rewarded = self._rewarded, self.reward
         reason = self.stop_reason
         return StepResult(
             text=feedback.text,
             pictures=tuple(folder / name for name in feedback.pictures),
             reward=self._rewarded - before,
-            terms={name: float(value) for name, value in asdict(terms).items()},
+            terms=self.terms,
             done=reason is not None,
             stop_reason=reason,
             failed=feedback.failed,

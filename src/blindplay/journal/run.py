@@ -153,7 +153,7 @@ class Run:
     def claimed(self) -> Iterator[None]:
         """Hold the run against other writers. The claim ends with the process, however it dies."""
         try:
-            lock = FileLock(self.path / "run.lock").acquire(blocking=False)
+            lock = FileLock(self.path / "run.lock", thread_local=False).acquire(blocking=False)
         except Timeout:
             raise RunBusy(f"another process is playing {self.path}") from None
         with lock:

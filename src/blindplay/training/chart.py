@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from blindplay.training.chat import Json
+from blindplay.training.dataset import Json
 
 _COLUMNS = 3
 _CELL_WIDTH, _CELL_HEIGHT = 300, 190

@@ -10,27 +10,31 @@ from typing import Literal
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
+from blindplay import UserError, load_rewards
 from blindplay.analysis.export.files import drafted
-from blindplay.core.errors import UserError, first_problem
-from blindplay.journal.run import Run, check_unused
-from blindplay.training.chat import Json
+from blindplay.core.errors import first_problem
+from blindplay.training.dataset import Json
 from blindplay.training.recipe import Recipe
 
 type Stage = Literal["base", "warm-start", "grpo"]
 
 STAGES: tuple[Stage, ...] = ("base", "warm-start", "grpo")
 TRAINER_STATE = "trainer_state.json"
-_RECIPE, _LOCK = "recipe.json", "train.lock"
+_RECIPE, _HARNESS, _LOCK = "recipe.json", "harness.json", "train.lock"
 
 
 @dataclass(frozen=True)
 class Folder:
     path: Path
 
-    def check(self, recipe: Recipe) -> None:
-        """Raise `UserError` unless the folder is unused, or holds a run of this recipe."""
+    def check(self, recipe: Recipe, harness: Json) -> None:
+        """Raise `UserError` unless the folder is unused, or holds a run of this recipe.
+
+        `harness` has the texts of the recipe's own prompts, helpers and observers.
+        """
         if not (file := self.path / _RECIPE).is_file():
-            check_unused(self.path)
+            if self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
+                raise UserError(f"{self.path} is already in use; choose a new folder with --out")
             return
         try:
             stored = Recipe.model_validate_json(file.read_bytes()).identity()
@@ -41,9 +45,15 @@ class Folder:
                 f"{self.path} was begun with other settings for {', '.join(changed)}: put them "
                 f"back as in {file}, or choose a new folder with --out"
             )
+        texts = self.path / _HARNESS
+        if texts.is_file() and texts.read_bytes() != _as_json(harness):
+            raise UserError(
+                f"{self.path} was begun with other prompts, helpers or observers: put them back "
+                f"as in {texts}, or choose a new folder with --out"
+            )
 
     @contextmanager
-    def claimed(self, recipe: Recipe) -> Iterator[None]:
+    def claimed(self, recipe: Recipe, harness: Json) -> Iterator[None]:
         """Hold the folder against another run, and record the recipe in it."""
         self.path.mkdir(parents=True, exist_ok=True)
         try:
@@ -53,6 +63,8 @@ class Folder:
         with lock:
             with drafted(self.path / _RECIPE) as draft:
                 draft.write_text(recipe.model_dump_json(indent=2, exclude_unset=True), "utf-8")
+            with drafted(self.path / _HARNESS) as draft:
+                draft.write_bytes(_as_json(harness))
             yield
 
     def adapter(self, stage: Stage) -> Path:
@@ -63,9 +75,13 @@ class Folder:
         return self.path / stage / "test"
 
     def tested(self, stage: Stage) -> int:
-        return len(Run.open(self.test(stage)).info.games) if self.test(stage).exists() else 0
+        return len(load_rewards(self.test(stage))) if self.test(stage).exists() else 0
 
     def logs(self, stage: Stage) -> list[Json]:
         """What the trainer of a finished stage logged."""
         state = self.adapter(stage) / TRAINER_STATE
         return list(json.loads(state.read_bytes())["log_history"]) if state.exists() else []
+
+
+def _as_json(harness: Json) -> bytes:
+    return json.dumps(harness, indent=2, sort_keys=True).encode()

@@ -14,8 +14,8 @@ from accelerate import PartialState
 from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
 
-from blindplay.journal.rewards import TERMS, Terms
-from blindplay.training.episodes import new_run, training_games
+from blindplay import TERMS
+from blindplay.training.episodes import new_episodes, training_games
 from blindplay.training.prefix_tree import token_logprobs
 from blindplay.training.recipe import Recipe
 from blindplay.training.rollouts import Sampler, roll_out
@@ -68,18 +68,19 @@ class _Rollouts:
     def __call__(self, prompts: list[str], trainer: Any) -> dict[str, list[Any]]:
         name = f"step-{trainer.state.global_step + 1:05}-{trainer.accelerator.process_index}"
         random = Random(f"{self.recipe.seed} {name}")
-        run = new_run(self.recipe, [json.loads(prompt) for prompt in prompts], self.folder / name)
+        games = [json.loads(prompt) for prompt in prompts]
+        episodes = new_episodes(self.recipe, games, self.folder / name)
         sample = self._sampler(trainer, random.getrandbits(32))
-        rollouts = roll_out(self.recipe, run, run.info.games, trainer.processing_class, sample)
+        rollouts = roll_out(episodes, trainer.processing_class, self.recipe.window, sample)
         # TRL takes one sequence a rollout, so one part stands for an episode that was compacted.
-        tapes = [random.choice(rollout.tapes) for rollout in rollouts]
-        split = [(tape, tape.written.index(True)) for tape in tapes]
+        parts = [random.choice(rollout.sequences) for rollout in rollouts]
+        split = [(part, part.written.index(True)) for part in parts]
         return {
-            "prompt_ids": [tape.ids[:start] for tape, start in split],
-            "completion_ids": [tape.ids[start:] for tape, start in split],
-            "logprobs": [tape.logprobs[start:] for tape, start in split],
-            "env_mask": [list(map(int, tape.written[start:])) for tape, start in split],
-            "terms": [rollout.terms for rollout in rollouts],
+            "prompt_ids": [part.ids[:start] for part, start in split],
+            "completion_ids": [part.ids[start:] for part, start in split],
+            "logprobs": [part.logprobs[start:] for part, start in split],
+            "env_mask": [list(map(int, part.written[start:])) for part, start in split],
+            "terms": [episode.terms for episode in episodes],
         }
 
     def _sampler(self, trainer: Any, seed: int) -> Sampler:
@@ -92,8 +93,8 @@ class _Rollouts:
 def _reward(name: str) -> Callable[..., list[float]]:
     """One function a term, so that TRL logs each on its own."""
 
-    def reward(terms: list[Terms], **_: Any) -> list[float]:
-        return [float(getattr(each, name)) for each in terms]
+    def reward(terms: list[dict[str, float]], **_: Any) -> list[float]:
+        return [each[name] for each in terms]
 
     reward.__name__ = name
     return reward

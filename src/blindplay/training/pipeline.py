@@ -10,9 +10,8 @@ from accelerate import PartialState
 
 from blindplay.training import report
 from blindplay.training.chart import draw_curves
-from blindplay.training.chat import Json
-from blindplay.training.dataset import write_dataset
-from blindplay.training.episodes import held_out_games, new_run
+from blindplay.training.dataset import Json
+from blindplay.training.episodes import held_out_games, new_episodes
 from blindplay.training.folder import STAGES, Folder, Stage
 from blindplay.training.grpo import grpo_trainer
 from blindplay.training.policy import ON_GPU, fitted, load_policy, load_tokenizer
@@ -69,8 +68,7 @@ class Training:
         count, dataset = self._recipe.warm_start.demonstrations, folder / "demonstrations.jsonl"
         if self._processes.is_main_process and not dataset.exists():
             self._tell(f"The solver plays {count:,} demonstrations.")
-            run = demonstrate(self._recipe, count, folder / "demonstrations")
-            write_dataset([run], dataset, weights=self._recipe.play.rewards)
+            demonstrate(self._recipe, count, folder / "demonstrations", dataset)
         self._processes.wait_for_everyone()
         return dataset
 
@@ -93,13 +91,14 @@ class Training:
         recipe, path = self._recipe, self._folder.test(stage)
         if self._processes.is_main_process and self._folder.tested(stage) < recipe.test_episodes:
             model = load_policy(recipe, adapter).to(self._processes.device)
-            run = new_run(recipe, held_out_games(recipe), path.with_name("test.new"))
-            for number, entries in enumerate(batched(run.info.games, _TESTED_TOGETHER)):
+            draft = path.with_name("test.new")
+            episodes = new_episodes(recipe, held_out_games(recipe), draft)
+            for number, batch in enumerate(batched(episodes, _TESTED_TOGETHER)):
                 self._tell(f"Testing {stage}: {number * _TESTED_TOGETHER}/{recipe.test_episodes}")
                 sample = TreeSampler(
                     model, self._tokenizer.eos_token_id, recipe.temperature, number
                 )
-                roll_out(recipe, run, entries, self._tokenizer, sample)
+                roll_out(batch, self._tokenizer, recipe.window, sample)
             shutil.rmtree(path, ignore_errors=True)
-            run.path.rename(path)
+            draft.rename(path)
         self._processes.wait_for_everyone()

@@ -7,10 +7,8 @@ import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, set_seed
 
-from blindplay.core.errors import UserError
-from blindplay.journal.model_events import Prompted
+from blindplay import UserError
 from blindplay.training import prefix_tree
-from blindplay.training.chat import chat_messages, chat_tools
 from blindplay.training.frozen_layers import FrozenLayers
 from blindplay.training.recipe import Recipe
 
@@ -24,10 +22,11 @@ def load_tokenizer(recipe: Recipe) -> Any:
         if tokenizer.eos_token != "<|im_end|>":
             raise UserError(f"fenced_calls is for ChatML models, and {recipe.model} is not one")
         tokenizer.chat_template = _FENCED_CALLS.read_text(encoding="utf-8")
-    probe = [Prompted(role="system", text="-", tool_description="the tool's description")]
-    probe.append(Prompted(role="user", text="-"))
+    messages = [{"role": "system", "content": "-"}, {"role": "user", "content": "-"}]
+    parameters = {"type": "object", "properties": {"code": {"type": "string"}}, "required": []}
+    tool = {"name": "python", "description": "the tool's description", "parameters": parameters}
     if not tokenizer.chat_template or "s description" not in tokenizer.apply_chat_template(
-        chat_messages(probe), tools=chat_tools(probe), tokenize=False
+        messages, tools=[{"type": "function", "function": tool}], tokenize=False
     ):
         raise UserError(
             f"the chat template of {recipe.model} has no tools: set fenced_calls = true"

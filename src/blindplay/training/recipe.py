@@ -13,17 +13,11 @@ from pydantic import (
     model_validator,
 )
 
-from blindplay.core.errors import UserError, first_problem
-from blindplay.games import practice
-from blindplay.settings.run import Settings, read_toml
-from blindplay.settings.workspace import WorkspaceSettings
+from blindplay import EPISODE_SETTINGS, TEST_SEEDS, Settings, UserError, is_practice_game
+from blindplay.core.errors import first_problem
+from blindplay.settings.run import read_toml
 
 SHIPPED = Path(__file__).with_name("recipes")
-_EPISODE_SETTINGS = {
-    *WorkspaceSettings.model_fields.keys() - {"pictures"},
-    *("max_actions", "max_tokens", "max_seconds", "max_idle_turns"),
-    *("context_window", "max_output_tokens", "temperature", "rewards"),
-}
 
 
 class _Table(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -54,7 +48,7 @@ class Recipe(_Table, frozen=True):
     lora_rank: PositiveInt = 16
     lora_layers: PositiveInt | None = None  # adapt only so many top layers, which is faster
     vllm: bool = False
-    test_episodes: int = Field(default=0, ge=0, le=len(practice.TEST_SEEDS))
+    test_episodes: int = Field(default=0, ge=0, le=len(TEST_SEEDS))
     save_steps: PositiveInt = 5
     warm_start: WarmStart = WarmStart()
     grpo: Grpo = Grpo()
@@ -64,15 +58,16 @@ class Recipe(_Table, frozen=True):
     @classmethod
     def _are_practice_games(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         for name in names:
-            if not practice.find(name):
+            if not is_practice_game(name):
                 raise ValueError(f"{name!r} is not a practice game; `blindplay games` lists them")
         return tuple(name.strip().lower() for name in names)
 
     @field_validator("play")
     @classmethod
     def _shapes_an_episode(cls, play: Settings) -> Settings:
-        if unused := play.model_fields_set - _EPISODE_SETTINGS:
-            known = ", ".join(sorted(_EPISODE_SETTINGS))
+        used = EPISODE_SETTINGS - {"games_dir", "disguise"}  # the solver knows neither
+        if unused := play.model_fields_set - used:
+            known = ", ".join(sorted(used))
             raise ValueError(f"training does not use {min(unused)}; it uses {known}")
         if play.temperature == 0:
             raise ValueError("temperature must be above 0, or a group's rollouts are all the same")
@@ -91,10 +86,9 @@ class Recipe(_Table, frozen=True):
         return self.play.temperature or 1.0
 
     @property
-    def settings(self) -> Settings:
-        """Those of an episode. The model is trained on text alone."""
-        fixed = {"name": self.model, "agent": "inductive", "games": self.games, "pictures": False}
-        return self.play.model_copy(update=fixed)
+    def window(self) -> int:
+        """Known once the recipe is `fitted` to its model."""
+        return self.play.context_window or 0
 
     def identity(self) -> dict[str, Any]:
         """What a resumed run must keep. It may train for longer, and test on more seeds."""
@@ -104,7 +98,7 @@ class Recipe(_Table, frozen=True):
 
 
 def load_recipe(name: str, model: str | None = None) -> Recipe:
-    """A shipped recipe by its name, or a file. Datasets are found from the file's folder."""
+    """A shipped recipe by its name, or a file. Paths in a file are relative to it."""
     shipped = {path.stem: path for path in sorted(SHIPPED.glob("*.toml"))}
     path = shipped.get(name.strip().lower(), Path(name).expanduser())
     if not path.is_file():
@@ -118,4 +112,17 @@ def load_recipe(name: str, model: str | None = None) -> Recipe:
         if not dataset.is_file():
             raise UserError(f"{path}: there is no file {dataset}; `blindplay export` writes one")
     warm_start = recipe.warm_start.model_copy(update={"datasets": datasets})
-    return recipe.model_copy(update={"warm_start": warm_start})
+    play = _located(recipe.play, path.parent)
+    return recipe.model_copy(update={"warm_start": warm_start, "play": play})
+
+
+def _located(play: Settings, folder: Path) -> Settings:
+    def at(path: str | Path) -> Path:
+        return (folder / Path(path).expanduser()).resolve()
+
+    paths = {
+        "prompts_dir": play.prompts_dir and at(play.prompts_dir),
+        "helpers": tuple(map(at, play.helpers)),
+        "observers": tuple(str(at(name)) if ".py:" in name else name for name in play.observers),
+    }
+    return play.model_copy(update={key: value for key, value in paths.items() if value})

@@ -1,19 +1,17 @@
 """What a training run reports: a line a step, and each stage's rewards on the test seeds."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 from itertools import pairwise
 from statistics import fmean
 
+from blindplay import TERMS, load_rewards
 from blindplay.analysis.bootstrap import Block, difference, difference_interval, mean_interval
-from blindplay.journal.rewards import TERMS, Weights, reward_terms
-from blindplay.journal.run import Run
-from blindplay.training.chat import Json
+from blindplay.training.dataset import Json
 from blindplay.training.folder import STAGES, Folder
 
 MEASURES = ("reward", *TERMS)
 
-type Episode = dict[str, float]  # by measure
+type Rewards = dict[str, float]  # by measure
 
 
 def progress_line(stage: str, step: Json, steps: int) -> str:
@@ -32,9 +30,9 @@ def curve(logs: Sequence[Json]) -> list[Json]:
     ]
 
 
-def summary(folder: Folder, weights: Weights) -> Json:
+def summary(folder: Folder) -> Json:
     """Intervals are 95%. A gain is paired by seed, against the stage before."""
-    tests = {s: _episodes(Run.open(folder.test(s)), weights) for s in STAGES if folder.tested(s)}
+    tests = {s: load_rewards(folder.test(s)) for s in STAGES if folder.tested(s)}
     return {
         "tests": {stage: _means(episodes) for stage, episodes in tests.items()},
         "gains": {after: _gains(tests[before], tests[after]) for before, after in pairwise(tests)},
@@ -42,17 +40,12 @@ def summary(folder: Folder, weights: Weights) -> Json:
     }
 
 
-def _episodes(run: Run, weights: Weights) -> list[Episode]:
-    played = (reward_terms(run.log(entry).events()) for entry in run.info.games)
-    return [{"reward": weights.total(terms), **asdict(terms)} for terms in played]
-
-
-def _means(episodes: Sequence[Episode]) -> Json:
+def _means(episodes: Sequence[Rewards]) -> Json:
     columns = {name: [episode[name] for episode in episodes] for name in MEASURES}
     return {name: {"mean": fmean(c), "interval": mean_interval(c)} for name, c in columns.items()}
 
 
-def _gains(before: Sequence[Episode], after: Sequence[Episode]) -> Json:
+def _gains(before: Sequence[Rewards], after: Sequence[Rewards]) -> Json:
     pairs = list(zip(before, after, strict=False))  # a later test may have had more seeds
     gains = {}
     for name in MEASURES:

@@ -7,7 +7,7 @@ from typing import Any
 
 from transformers import PrinterCallback, TrainerCallback
 
-from blindplay.training.chat import Json
+from blindplay.training.dataset import Json
 from blindplay.training.folder import TRAINER_STATE
 from blindplay.training.policy import ON_GPU
 from blindplay.training.recipe import Recipe

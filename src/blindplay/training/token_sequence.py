@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from blindplay.core.errors import UserError
-from blindplay.training.chat import Json
+from blindplay import UserError
+from blindplay.training.dataset import Json
 
 
 @dataclass
@@ -41,7 +41,7 @@ class TokenSequence:
         self.logprobs += logprobs or [0.0] * len(ids)
 
     def replay(self, messages: Sequence[Json]) -> None:
-        """Fill an empty tape from a finished conversation."""
+        """Fill an empty sequence from a finished conversation."""
         end = self.tokenizer.eos_token
         for place, message in enumerate(messages):
             if message["role"] == "assistant":

@@ -8,7 +8,7 @@ from typing import Any
 from datasets import Dataset
 from trl import SFTConfig, SFTTrainer
 
-from blindplay.core.errors import UserError
+from blindplay import UserError
 from blindplay.training.dataset import read_dataset
 from blindplay.training.prefix_tree import token_logprobs
 from blindplay.training.recipe import Recipe
@@ -21,7 +21,7 @@ IGNORED = -100  # the label of a token that is not trained on
 def warm_start_trainer(
     recipe: Recipe, model: Any, tokenizer: Any, datasets: Sequence[Path], folder: Path
 ) -> Any:
-    stage, window = recipe.warm_start, recipe.play.context_window or 0
+    stage, window = recipe.warm_start, recipe.window
     rows = list(_examples(datasets, tokenizer, window))
     if not rows:
         raise UserError(f"no conversation of the warm start has a reply within {window:,} tokens")
@@ -41,9 +41,9 @@ def warm_start_trainer(
 def _examples(datasets: Sequence[Path], tokenizer: Any, window: int) -> Iterator[dict[str, Any]]:
     for path in datasets:
         for row in read_dataset(path):
-            tape = TokenSequence(tokenizer, row["tools"])
-            tape.replay(row["messages"])
-            ids, written = tape.ids[:window], tape.written[:window]
+            tokens = TokenSequence(tokenizer, row["tools"])
+            tokens.replay(row["messages"])
+            ids, written = tokens.ids[:window], tokens.written[:window]
             if any(written):
                 labels = [id if own else IGNORED for id, own in zip(ids, written, strict=True)]
                 yield {"input_ids": ids, "labels": labels}
