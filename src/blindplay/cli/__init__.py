@@ -15,6 +15,7 @@ from blindplay.core.errors import RunError, UserError, format_traceback
 _COMMANDS = {
     "play": "play:play",
     "resume": "play:resume",
+    "fork": "fork:fork",
     "games": "games:games",
     "doctor": "doctor:doctor",
     "prompts": "prompts:prompts",

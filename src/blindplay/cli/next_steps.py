@@ -1,9 +1,9 @@
 """What to tell the user once a run has stopped."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from blindplay.cli.terminal import command, tell
+from blindplay.cli.terminal import command
 from blindplay.journal.run import Run
 from blindplay.journal.summary import Summary, is_complete
 from blindplay.llm.settings import without_credentials
@@ -13,34 +13,36 @@ from blindplay.settings.budget import Budget
 from blindplay.settings.run import Settings
 
 
-def tell_next_steps(
+def next_steps(
     run: Run, settings: Settings, games: Sequence[Summary], card: CardRecord | None
-) -> None:
+) -> Iterator[str]:
     reasons = {game.stop_reason for game in games}
     if run.info.weakest_sandbox == "none":
-        tell("This run had no sandbox, and is labelled so.")
+        yield "This run had no sandbox, and is labelled so."
     if "model_unavailable" in reasons:
         urls = (without_credentials(server.url) for server in settings.servers)
-        tell(f"The model's server is {', '.join(urls)}.")
-    tell(f"Watch it with: {command('view', run.path)}")
+        yield f"The model's server is {', '.join(urls)}."
+    yield f"Watch it with: {command('view', run.path)}"
     if card and card.closed:
         return
     if card:
-        tell("The scorecard is open until it has been idle for 15 minutes; --close closes it.")
-    if "run_cost" in reasons:
-        _tell_to_raise(run, "run_cost", settings.cost_cap)
+        yield "The scorecard is open until it has been idle for 15 minutes; --close closes it."
+    if run.info.player == "external":
+        yield f"It waits for its player: {command('run', run.path)}, or mcp or Env with that `out`."
+    elif "run_cost" in reasons:
+        yield _raise_it(run, "run_cost", settings.cost_cap)
     elif "run_tokens" in reasons and settings.run_tokens:
-        _tell_to_raise(run, "run_tokens", settings.run_tokens)
+        yield _raise_it(run, "run_tokens", settings.run_tokens)
     elif card or not is_complete(games):
-        tell(f"Play on with: {command('resume', _whole(run) if run.info.arm else run.path)}")
+        yield f"Play on with: {command('resume', _whole(run) if run.info.arm else run.path)}"
     elif met := [budget for budget in Budget.model_fields if budget in reasons]:
-        _tell_to_raise(run, met[0], getattr(settings, met[0]))
+        yield _raise_it(run, met[0], getattr(settings, met[0]))
 
 
-def _tell_to_raise(run: Run, budget: str, limit: float) -> None:
+def _raise_it(run: Run, budget: str, limit: float) -> str:
     path = _whole(run) if is_shared(run, budget) else run.path
     resume = command("resume", path, f"--{budget.replace('_', '-')}", f"{2 * limit:.15g}")
-    tell(f"Play stopped at {budget} = {limit:.15g}. To play on, raise it: {resume}")
+    return f"Play stopped at {budget} = {limit:.15g}. To play on, raise it: {resume}"
 
 
 def _whole(run: Run) -> Path:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-_NOT_SETTINGS = ("config", "game", "json", "out", "close", "run")
+_NOT_SETTINGS = ("config", "game", "level", "json", "out", "close", "run")
 
 RunFolder = Annotated[Path, Argument(metavar="RUN", help="The run's folder.")]
 GamesDir = Annotated[
@@ -66,6 +66,9 @@ ApiUrl = Annotated[
     str | None, Option(metavar="URL", help="Default: ARC_BASE_URL, or else the hosted API.")
 ]
 Tags = Annotated[str | None, Option(metavar="A,B", help="For the official scorecard.")]
+Concurrency = Annotated[int | None, Option(metavar="N", help="Games open at once.")]
+MaxRequests = Annotated[int | None, Option(metavar="N", help="In flight a server.")]
+Passes = Annotated[int | None, Option(metavar="N", help="Plays of each game.")]
 Fallback = Annotated[
     bool | None, Option("--fallback", help="The explorer takes over a game whose model fails.")
 ]

@@ -1,43 +1,21 @@
 """`blindplay play` and `blindplay resume`."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Annotated, Any, Self
+from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from blindplay.cli import options
-from blindplay.cli.next_steps import tell_next_steps
-from blindplay.cli.results import as_json, live_progress, say_results, say_scorecard, scorecard_json
-from blindplay.cli.terminal import say, say_json, tell
-from blindplay.core.errors import RunError, UserError
-from blindplay.core.stop_reasons import FAILURES
-from blindplay.journal.run import Run, check_unused, fresh_path, open_experiment
-from blindplay.journal.summary import Summary, summarise_run
-from blindplay.online.record import CardRecord
+from blindplay.cli.outcome import TERMINAL, exit_for, report
+from blindplay.cli.terminal import tell
+from blindplay.core.errors import UserError
+from blindplay.journal.run import fresh_path
 from blindplay.runner import play as runner
-from blindplay.settings.resumed import resumed_settings
-from blindplay.settings.run import Given, Settings, load_arms
+from blindplay.settings.run import Given, load_arms
 
-_BROKEN_OFF = ("interrupted", "unfinished")
 _ATTACH_A_MODEL = (
     "No model played. To attach one, add --model NAME --base-url http://localhost:8000/v1, "
     "or --model openai:NAME or anthropic:NAME."
 )
-
-
-@dataclass(frozen=True)
-class _Result:
-    games: list[Summary]
-    card: CardRecord | None
-
-    @classmethod
-    def of(cls, run: Run) -> Self:
-        return cls(summarise_run(run), CardRecord.load(run.path))
-
-    def as_json(self) -> dict[str, Any]:
-        official = {"scorecard": scorecard_json(self.card)} if self.card else {}
-        return as_json(self.games) | official
 
 
 def play(
@@ -54,7 +32,7 @@ def play(
     run_tokens: options.RunTokens = None,
     run_cost: options.RunCost = None,
     seed: options.Seed = None,
-    passes: Annotated[int | None, Option(metavar="N", help="Plays of each game.")] = None,
+    passes: options.Passes = None,
     disguise: options.Disguise = None,
     sandbox: options.Sandbox = None,
     board: options.Board = None,
@@ -62,8 +40,8 @@ def play(
     prompts_dir: options.PromptsDir = None,
     helpers: options.Helpers = None,
     observers: options.Observers = None,
-    concurrency: Annotated[int | None, Option(metavar="N", help="Games open at once.")] = None,
-    max_requests: Annotated[int | None, Option(metavar="N", help="In flight a server.")] = None,
+    concurrency: options.Concurrency = None,
+    max_requests: options.MaxRequests = None,
     cluster: options.Cluster = None,
     fallback: options.Fallback = None,
     online: options.Online = None,
@@ -79,12 +57,10 @@ def play(
     if (api_url or tags) and not any(arm.settings.remote for arm in arms):
         raise UserError("--api-url and --tags are for the official API: add --online")
     out = out or fresh_path()
-    check_unused(out)
-    runs = runner.start_arms(arms, out, live_progress, tell)
-    results = _report(runs, [arm.settings for arm in arms], json, by_arm=arms[0].info is not None)
+    results = report(runner.start_arms(arms, out, TERMINAL), out, json)
     if any(not arm.settings.name and not arm.settings.agent for arm in arms):
         tell(_ATTACH_A_MODEL)
-    _exit(results)
+    exit_for(results)
 
 
 def resume(
@@ -107,47 +83,10 @@ def resume(
 ) -> None:
     """Play on a run, or an experiment's arms, after a kill or a fault, or with a larger budget."""
     given = Given.read(config, **options.settings_among(locals()))
-    runs = open_experiment(run)
-    alone = runs[0].path == run
-    arms = [(each, resumed_settings(each, given, alone=alone)) for each in runs]
-    if close:
-        for arm in arms:
-            runner.close_scorecard(*arm)
-    played = runs if close else runner.resume_arms(arms, live_progress, tell)
-    results = _report(played, [settings for _, settings in arms], json, by_arm=not alone)
-    _exit([replace(result, games=[]) for result in results] if close else results)
-
-
-def _report(
-    runs: Iterable[Run], settings: Sequence[Settings], json: bool, by_arm: bool
-) -> list[_Result]:
-    """Print each run as it ends. After a Ctrl-C, no further one is asked for."""
-    results = {}
-    for place, run in enumerate(runs):
-        results[run.path.name] = result = _Result.of(run)
-        if not json:
-            if by_arm:
-                say(f"\n{run.path.name}")
-            say_results(result.games)
-            if result.card:
-                say_scorecard(result.card)
-        tell_next_steps(run, settings[place], result.games, result.card)
-        if any(game.stop_reason in _BROKEN_OFF for game in result.games):
-            break
-    if json:
-        arms = {name: result.as_json() for name, result in results.items()}
-        complete = len(arms) == len(settings) and all(arm["complete"] for arm in arms.values())
-        say_json({"complete": complete, "arms": arms} if by_arm else arms.popitem()[1])
-    return list(results.values())
-
-
-def _exit(results: list[_Result]) -> None:
-    summaries = [game for result in results for game in result.games]
-    for card in (result.card for result in results):
-        if card and card.problem:
-            raise RunError(f"scorecard {card.card_id}: {card.problem}. The local result is kept")
-    failed = [game for game in summaries if game.stop_reason in FAILURES]
-    if failed:
-        tell(f"blindplay: {failed[0].game_id} failed: {failed[0].detail}")
-    if failed or any(game.stop_reason in _BROKEN_OFF for game in summaries):
-        raise Exit(1)
+    if not close:
+        exit_for(report(runner.resume_folder(run, given, TERMINAL), run, json))
+        return
+    arms = runner.open_folder(run, given)
+    for arm in arms:
+        runner.close_scorecard(*arm)
+    exit_for(report(arms, run, json), played=False)

@@ -31,6 +31,13 @@ def as_json(summaries: Sequence[Summary]) -> dict[str, Any]:
 def say_results(summaries: Sequence[Summary]) -> None:
     say_table(_HEADINGS, map(_row, summaries))
     say(_total(summaries))
+    for game in summaries:
+        if fork := game.fork:
+            cost = "" if fork.cost is None else f" (${fork.cost:.2f})"
+            say(
+                f"{game.game_id} is a fork of {fork.run} at level {fork.level}, and no first "
+                f"contact. {fork.actions:,} actions and {fork.tokens:,} tokens{cost} are inherited."
+            )
     if cut := sum(game.cut_short for game in summaries):
         say(
             f"Incomplete: {cut} of {len(summaries)} games have more to play. Unplayed ones score 0."
@@ -104,7 +111,7 @@ def _row(game: Summary) -> tuple[str, ...]:
         f"{game.actions:,}",
         f"{game.tokens:,}",
         game.stop_reason,
-        game.detail or game.unscored or "",
+        "; ".join(filter(None, (game.fork and "fork", game.detail or game.unscored))),
     )
 
 

@@ -9,6 +9,19 @@ from typing import Any
 
 from blindplay.core.errors import UserError, describe_error
 
+_given: dict[str, type] = {}  # classes that no import would find, such as a function's own
+
+
+def name_of(given: object, setting: str) -> str:
+    """The name under which a class is recorded, and by which this process finds it again."""
+    if not isinstance(given, type):
+        raise UserError(f"{setting}: give a class or its name, not a {type(given).__name__}")
+    name = f"{given.__module__}:{given.__qualname__}"
+    _given.pop(name, None)
+    if getattr(sys.modules.get(given.__module__), given.__qualname__, None) is not given:
+        _given[name] = given
+    return name
+
 
 def load_class(name: str, kind: str, method: str) -> Any:
     """`name` is `package.module:Class` or `file.py:Class`, and the class must have `method`."""
@@ -16,7 +29,7 @@ def load_class(name: str, kind: str, method: str) -> Any:
     if not colon:
         raise UserError(f"write the {kind} {name!r} as package.module:Class or file.py:Class")
     try:
-        found = getattr(_import(module), attribute)
+        found = _given.get(name) or getattr(_import(module), attribute)
     except (Exception, SystemExit) as error:
         raise UserError(f"cannot load the {kind} {name}: {describe_error(error)}") from None
     if not callable(getattr(found, method, None)):

@@ -351,9 +351,9 @@ class Env:
         settings, spent = self.settings, self.session.spent
         if time.monotonic() - self._began >= (settings.run_seconds or math.inf):
             return "run_seconds"
-        if spent.tokens >= (settings.run_tokens or math.inf):
+        if spent.own_tokens >= (settings.run_tokens or math.inf):
             return "run_tokens"
-        return "run_cost" if (spent.cost or 0) >= settings.cost_cap else None
+        return "run_cost" if spent.own_cost >= settings.cost_cap else None
 
     def _check_open(self) -> None:
         if self._closed:

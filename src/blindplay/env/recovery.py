@@ -88,7 +88,9 @@ def copy_game(source: GameLog, events: Sequence[Event], target: GameLog) -> None
             for name in event.pictures if isinstance(event, Prompted | Returned) else ():
                 if (picture := source.pictures / Path(name).name).is_file():
                     journal.save_picture(picture.read_bytes())
-            journal.append(event)
+        # With only the fields that they had, so that events of an older format still show it.
+        lines = (event.model_dump_json(exclude_unset=True) + "\n" for event in events)
+        target.path.write_text("".join(lines), encoding="utf-8")
 
 
 def _copy_files(source: GameLog, past: Past, target: GameLog) -> bool:

@@ -89,6 +89,15 @@ class Resumed(BaseEvent, frozen=True):
     type: Literal["resume"] = "resume"
 
 
+class Forked(BaseEvent, frozen=True):
+    """All before this was copied from another run. Its time is that of the last copied event."""
+
+    type: Literal["fork"] = "fork"
+    run: str
+    game: str
+    level: int
+
+
 class Noted(BaseEvent, frozen=True):
     """Something that the harness wants a reader to know, such as a retry. Players never see it."""
 
@@ -112,4 +121,4 @@ def response_fields(response: Response) -> dict[str, object]:
     }
 
 
-type GameEvent = Started | Acted | Joined | Sent | Unanswered | Resumed | Noted | Ended
+type GameEvent = Started | Acted | Joined | Sent | Unanswered | Resumed | Forked | Noted | Ended

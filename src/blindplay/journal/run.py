@@ -3,7 +3,7 @@
 import json
 import re
 import secrets
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -125,9 +125,13 @@ class Run:
     info: RunInfo
 
     @classmethod
-    def create(cls, path: Path, info: RunInfo) -> Self:
+    def create(cls, path: Path, info: RunInfo, fill: Callable[[Self], None] | None = None) -> Self:
+        """`fill` writes what the folder must hold before it can pass for a run."""
         check_unused(path)
-        return cls(path, info)._saved()
+        run = cls(path, info)
+        if fill:
+            fill(run)
+        return run._saved()
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -172,7 +176,11 @@ class Run:
         """The run with one more resume on record, and these settings changed. Claim it first."""
         info = self.open(self.path).info
         resume = Resume(sandbox=sandbox, replaced={key: info.settings.get(key) for key in changes})
-        update = {"settings": {**info.settings, **changes}, "resumes": (*info.resumes, resume)}
+        update: dict[str, Any] = {
+            "settings": {**info.settings, **changes},
+            "resumes": (*info.resumes, resume),
+        }
+        update["arm"] = self.info.arm
         return replace(self, info=info.model_copy(update=update))._saved()
 
     def other_arms(self) -> list["Run"]:
@@ -199,11 +207,33 @@ def open_arms(folder: Path, names: Sequence[str]) -> list[Run]:
     return [Run.open(folder / name) for name in names if (folder / name / INFO_FILE).is_file()]
 
 
-def open_experiment(path: Path) -> list[Run]:
-    """The run at `path`, or the arms of the experiment there."""
+def open_experiment(path: Path, names: Sequence[str] = ()) -> list[Run]:
+    """The run at `path`, or the arms of the experiment there. `names` are its file's arms."""
     if not (path / INFO_FILE).exists():
         runs = open_arms(path, sorted(file.parent.name for file in path.glob(f"*/{INFO_FILE}")))
+        if runs and _are_unmarked_arms(runs):
+            return _marked(runs, names)
         experiments = {run.info.arm and run.info.arm.arms for run in runs}
-        if len(experiments) == 1 and (names := experiments.pop()):
-            return open_arms(path, names) or runs
+        if len(experiments) == 1 and (arms := experiments.pop()):
+            return open_arms(path, arms) or runs
     return [Run.open(path)]
+
+
+def _are_unmarked_arms(runs: Sequence[Run]) -> bool:
+    """The first release recorded neither arms nor a brief, and gave all arms the same games."""
+    games = {frozenset(spec.game_id for spec in run.info.games) for run in runs}
+    old = all(not (run.info.arm or run.info.harness.brief) for run in runs)
+    return old and len(games) == 1 and all(run.info.player == "built-in" for run in runs)
+
+
+def _marked(runs: Sequence[Run], names: Sequence[str]) -> list[Run]:
+    """The settings in which such arms differ are taken for their own."""
+    runs = sorted(runs, key=lambda run: run.info.created)
+    arms = tuple(dict.fromkeys([*names, *(run.path.name for run in runs)]))
+    first = runs[0].info.settings
+    own = tuple(key for key in first if any(r.info.settings.get(key) != first[key] for r in runs))
+    marks = (ArmInfo(name=run.path.name, arms=arms, own_settings=own) for run in runs)
+    return [
+        replace(run, info=run.info.model_copy(update={"arm": mark}))
+        for run, mark in zip(runs, marks, strict=True)
+    ]

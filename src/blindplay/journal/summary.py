@@ -1,16 +1,28 @@
 """What a journal adds up to: score, levels, actions, tokens and cost."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
 
 from blindplay.core.rhae import game_score
 from blindplay.core.stop_reasons import RESUMABLE
-from blindplay.journal.game_events import Acted, Ended, Resumed, Started
+from blindplay.journal.game_events import Acted, Ended, Forked, Resumed, Started
 from blindplay.journal.log import Event
 from blindplay.journal.model_events import Replied
 from blindplay.journal.run import EpisodeSpec, Run
+
+
+@dataclass(frozen=True)
+class Inherited:
+    """Where a fork came from, and what had been spent there. A summary's totals include it."""
+
+    run: str
+    game: str
+    level: int
+    actions: int
+    tokens: int
+    cost: float | None
 
 
 @dataclass
@@ -31,6 +43,8 @@ class Summary:
     detail: str = ""
     started: bool = False
     seconds: float = 0.0  # of play, without pauses and the retracing that follows them
+    fork: Inherited | None = None
+    priced: bool = False  # one of its own replies has a cost
     _last_time: float | None = field(default=None, repr=False)
 
     def add(self, event: Event) -> None:
@@ -53,6 +67,10 @@ class Summary:
                 self.output_tokens += usage.output_tokens
                 if usage.cost is not None:
                     self.cost = (self.cost or 0.0) + usage.cost
+                    self.priced = True
+            case Forked(run=run, game=game, level=level):
+                self.fork = Inherited(run, game, level, self.actions, self.tokens, self.cost)
+                self.priced = False
             case Ended():
                 self.stop_reason, self.detail = event.reason, event.detail
             case Resumed() if self.stop_reason != "win":
@@ -75,6 +93,14 @@ class Summary:
     @property
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
+
+    @property
+    def own_tokens(self) -> int:
+        return self.tokens - (self.fork.tokens if self.fork else 0)
+
+    @property
+    def own_cost(self) -> float:
+        return (self.cost or 0) - ((self.fork and self.fork.cost) or 0)
 
     @property
     def opened(self) -> bool:
@@ -119,6 +145,7 @@ class Summary:
             "tokens": self.tokens,
             "cost": self.cost,
             "baseline_source": self.baseline_source,
+            "fork": self.fork and asdict(self.fork),
             "note": self.detail or self.unscored,
         }
 

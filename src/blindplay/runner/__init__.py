@@ -1,1 +1,1 @@
-"""Many games at once: settings, scheduling, resuming, clusters and Kaggle."""
+"""Many games at once: runs, experiments and forks, on threads, processes or a cluster."""

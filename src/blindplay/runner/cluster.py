@@ -5,7 +5,7 @@ Dask gives a lost worker's task to another, and there the game resumes from its 
 
 import threading
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,14 +14,16 @@ from typing import Any
 from blindplay.core.errors import UserError
 from blindplay.journal.run import INFO_FILE, EpisodeSpec, Run
 from blindplay.runner.halt import Halt
+from blindplay.runner.scheduler import Traffic
 from blindplay.runner.worker import Worker, connect_models
 from blindplay.settings.run import Settings
 
 _CONNECT_SECONDS = 10
-_KEPT_CREWS = 8
+_KEPT_COMMANDS = 8
 
-# In a worker: one worker for each `play` or `resume`, so that its games share their request limit.
-_workers: dict[str, Worker] = {}
+# In a Dask worker, for each `play` or `resume`: the request limits that its games share, and a
+# worker for each of its runs.
+_commands: dict[str, tuple[Traffic, dict[Path, Worker]]] = {}
 _workers_lock = threading.Lock()
 
 
@@ -32,12 +34,17 @@ def check_cluster(address: str) -> None:
 
 @contextmanager
 def in_cluster(
-    run: Run, settings: Settings, entries: Sequence[EpisodeSpec]
-) -> Iterator[list[Future[None]]]:
-    assert settings.cluster
-    path, token = run.path.absolute(), uuid.uuid4().hex
-    with _client(settings.cluster) as client, client.get_executor(pure=False) as pool:
-        yield [pool.submit(_play, token, path, settings, entry) for entry in entries]
+    address: str, runs: Sequence[tuple[Run, Settings]]
+) -> Iterator[Callable[[int, EpisodeSpec], Future[None]]]:
+    token = uuid.uuid4().hex
+    with _client(address) as client, client.get_executor(pure=False) as pool:
+
+        def submit(place: int, spec: EpisodeSpec) -> Future[None]:
+            run, settings = runs[place]
+            future: Future[None] = pool.submit(_play, token, run.path.absolute(), settings, spec)
+            return future
+
+        yield submit
 
 
 def _client(address: str) -> Any:
@@ -55,11 +62,12 @@ def _client(address: str) -> Any:
 
 def _play(token: str, path: Path, settings: Settings, entry: EpisodeSpec) -> None:
     with _workers_lock:
-        if token not in _workers:
+        traffic, workers = _commands.setdefault(token, (Traffic(), {}))
+        for old in list(_commands)[:-_KEPT_COMMANDS]:
+            del _commands[old]
+        if path not in workers:
             if not (path / INFO_FILE).exists():
                 raise UserError(f"a worker cannot see {path}; put --out on a shared file system")
-            _workers[token] = Worker(Run.open(path), settings, connect_models(settings), Halt(path))
-            for old in list(_workers)[:-_KEPT_CREWS]:
-                del _workers[old]
-        worker = _workers[token]
-    worker.play(entry)
+            models = connect_models(settings)
+            workers[path] = Worker(Run.open(path), settings, models, Halt(path), traffic=traffic)
+    workers[path].play(entry)

@@ -1,9 +1,11 @@
 """Stopping a whole run, across threads, processes and machines."""
 
 import math
+import signal
+import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import cast
 
@@ -53,3 +55,21 @@ class TimeShare:
         if self._deadline == math.inf and not self.retracing():
             self._deadline = time.monotonic() + self._seconds
         return self._halt() or ("run_seconds" if time.monotonic() >= self._deadline else None)
+
+
+@contextmanager
+def on_signals(halt: Callable[[], None]) -> Iterator[None]:
+    """The first Ctrl-C or SIGTERM stops play cleanly, and a second one kills it."""
+
+    def interrupt(number: int, _: object) -> None:
+        halt()
+        signal.signal(number, signal.SIG_DFL)
+
+    main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if main else ()
+    before = {number: signal.signal(number, interrupt) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from blindplay.core.errors import UserError
 from blindplay.core.stop_reasons import RunBudget
 from blindplay.journal.run import Run
-from blindplay.journal.summary import Summary, summarise_run
+from blindplay.journal.summary import Summary
 from blindplay.runner.agents import uses_model
 from blindplay.settings.run import Settings
 
@@ -25,50 +25,39 @@ class Spending:
         self._run = run
         self._settings = settings
         self._warn = warn
-        self._said: set[str] = set()
-        self._other_games = [game for arm in run.other_arms() for game in summarise_run(arm)]
-        if run.info.arm and not is_shared(run, "run_seconds"):
-            began = time.monotonic()
         limit = settings.run_seconds or math.inf
         time_to_close = min(60.0, 0.1 * limit)
         self.deadline = began + limit - time_to_close
         servers = settings.servers if uses_model(settings) else ()
         self._priced = any(each.prices or each.provider or each.hosted for each in servers)
 
-    def reached(self, games: Sequence[Summary]) -> RunBudget | None:
-        """The budget that is spent, if one is."""
+    def reached(self, games: Sequence[Summary], everyone: Sequence[Summary]) -> RunBudget | None:
+        """The budget that is spent, if one is. `everyone` has the games of all arms."""
         self._check_prices(games)
         if time.monotonic() >= self.deadline:
             return "run_seconds"
-        tokens = sum(game.tokens for game in self._counted("run_tokens", games))
-        if tokens >= (self._settings.run_tokens or math.inf):
+        counted = everyone if is_shared(self._run, "run_tokens") else games
+        if sum(game.own_tokens for game in counted) >= (self._settings.run_tokens or math.inf):
             return "run_tokens"
-        cost = sum(game.cost or 0 for game in self._counted("run_cost", games))
+        counted = everyone if is_shared(self._run, "run_cost") else games
         # A model that costs nothing plays on, whatever other arms have spent.
-        pays = self._priced or any(game.cost for game in games)
-        return "run_cost" if pays and cost >= self._settings.cost_cap else None
-
-    def _counted(self, budget: str, games: Sequence[Summary]) -> Sequence[Summary]:
-        return [*games, *self._other_games] if is_shared(self._run, budget) else games
+        pays = self._priced or any(game.own_cost for game in games)
+        spent = sum(game.own_cost for game in counted) >= self._settings.cost_cap
+        return "run_cost" if pays and spent else None
 
     def _check_prices(self, games: Sequence[Summary]) -> None:
         settings = self._settings
-        if self._priced or any(game.cost for game in games):
+        if self._priced or any(game.own_cost for game in games):
             whole = "all arms together" if is_shared(self._run, "run_cost") else "the whole run"
-            self._say_once(f"Spending stops at ${settings.cost_cap:g} for {whole} (--run-cost).")
-        if settings.prices or not any(game.tokens and game.cost is None for game in games):
+            self._warn(f"Spending stops at ${settings.cost_cap:g} for {whole} (--run-cost).")
+        if settings.prices or not any(game.own_tokens and not game.priced for game in games):
             return
         if settings.run_cost or settings.max_cost:
             raise UserError(
                 "a cost budget needs the model's prices: set `prices`, then resume the run"
             )
         if self._priced:
-            self._say_once(
+            self._warn(
                 f"The prices of {settings.name} are not known, so that cap cannot hold. "
                 "Set `prices`, or --run-tokens."
             )
-
-    def _say_once(self, text: str) -> None:
-        if text not in self._said:
-            self._said.add(text)
-            self._warn(text)

@@ -18,10 +18,11 @@ from blindplay.journal.log import WriteFailed
 from blindplay.journal.run import EpisodeSpec, Run
 from blindplay.journal.summary import summarise
 from blindplay.llm.model import Model, ModelUnavailable, Rejected
+from blindplay.llm.settings import without_credentials
 from blindplay.runner.agents import agent_class, uses_model
 from blindplay.runner.game import play_out
 from blindplay.runner.halt import Halt, TimeShare
-from blindplay.runner.scheduler import Scheduler, Ticket
+from blindplay.runner.scheduler import Scheduler, Ticket, Traffic
 from blindplay.settings.budget import Budget
 from blindplay.settings.run import Settings
 
@@ -61,6 +62,7 @@ class Worker:
         halt: Halt,
         card: "Scorecard | None" = None,
         share: float = math.inf,
+        traffic: Traffic | None = None,
     ) -> None:
         """`share` is the seconds of `run_seconds` that each game may take."""
         self._share = share
@@ -72,11 +74,12 @@ class Worker:
         if models and len(run.info.games) > 1:
             import_module("scipy.ndimage")  # on its first use, in play, it would hold up every game
         self._adviser = models.adviser
-        self._scheduler = (
-            Scheduler(models.players, settings.max_requests, settings.cached_games)
-            if models
-            else None
-        )
+        self._scheduler = None
+        if models:
+            addresses = [without_credentials(server.url) for server in settings.servers]
+            self._scheduler = Scheduler(
+                models.players, settings.max_requests, settings.cached_games, addresses, traffic
+            )
 
     def play(self, spec: EpisodeSpec) -> None:
         """Always ends the journal with a stop reason. Raises only what must stop the whole run."""

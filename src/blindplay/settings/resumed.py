@@ -44,7 +44,7 @@ def resumed_settings(run: Run, given: Given, *, alone: bool = True) -> Settings:
     settings = stored_settings(run.info.settings, fresh)
     before, after = stored.model_dump(mode="json"), settings.model_dump(mode="json")
     for key in _FIXED:
-        if _comparable(key, before[key]) != _comparable(key, after[key]):
+        if comparable(key, before[key]) != comparable(key, after[key]):
             raise UserError(
                 f"{run.path} was played with {key} = {before[key]!r}, and cannot go on with "
                 f"{after[key]!r}, which {given.source(key)} gives. Drop that, or play a new run"
@@ -71,7 +71,8 @@ def _arm_table(run: Run, given: Given) -> dict[str, Any]:
     return given.arms[name]
 
 
-def _comparable(key: str, value: Any) -> object:
+def comparable(key: str, value: Any) -> object:
+    """The value, without what differs only in how it was typed."""
     if key == "games":
         return {name.strip().lower() for name in value}
     return value.lower() if key == "agent" and value and ":" not in value else value

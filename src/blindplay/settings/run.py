@@ -24,6 +24,7 @@ from pydantic import (
 
 from blindplay.core.errors import UserError, first_problem
 from blindplay.core.redaction import remember_secrets
+from blindplay.core.user_code import name_of
 from blindplay.journal.rewards import Weights
 from blindplay.journal.run import ArmInfo
 from blindplay.llm.settings import ModelSettings, without_credentials
@@ -182,6 +183,9 @@ class Given:
         """Flags beat the environment, which beats the file."""
         return self.file | self.environment | self.flags
 
+    def arm_info(self, name: str) -> ArmInfo:
+        return ArmInfo(name=name, arms=tuple(self.arms), own_settings=tuple(self.arms[name]))
+
     def source(self, key: str) -> str:
         if key in self.flags:
             return f"--{key.replace('_', '-')}"
@@ -196,13 +200,16 @@ class Arm:
 
 def load_arms(config: Path | None, **flags: Any) -> list[Arm]:
     """Each arm of a file. A file without arms gives one."""
-    given = Given.read(config, **flags)
+    return arms_of(Given.read(config, **flags))
+
+
+def arms_of(given: Given, defaults: Mapping[str, Any] | None = None) -> list[Arm]:
     # This variable is the toolkit's, and often set for good, so a file's own folder beats it.
-    common = {"games_dir": os.environ.get("ENVIRONMENTS_DIR") or None} | given.common
-    names = tuple(given.arms)
+    games_dir = os.environ.get("ENVIRONMENTS_DIR") or None
+    common = {"games_dir": games_dir, **(defaults or {}), **given.common}
     return [
         # An arm's own keys beat even flags, which would otherwise make all the arms the same.
-        Arm(_validated(common | own), ArmInfo(name=name, arms=names, own_settings=tuple(own)))
+        Arm(_validated(common | own), given.arm_info(name))
         for name, own in given.arms.items()
     ] or [Arm(_validated(common))]
 
@@ -222,8 +229,11 @@ def stored_settings(stored: Mapping[str, Any], fresh: Mapping[str, Any] | None =
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
-        raw = file.read(_MAX_FILE + 1)
+    try:
+        with path.open("rb") as file:
+            raw = file.read(_MAX_FILE + 1)
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}") from None
     if len(raw) > _MAX_FILE:
         raise UserError(f"{path} is over 1 MB, so it is not a settings file")
     try:
@@ -255,6 +265,8 @@ def _known(values: Mapping[str, Any], source: str, file: Path | None = None) -> 
             value = value.replace(",", " ").split()
         elif isinstance(value, str | Path) and key in ("helpers", "observers"):
             value = [part.strip() for part in str(value).split(",") if part.strip()]
+        elif isinstance(value, type) and key == "observers":
+            value = [value]
         known[key] = _located(key, value, file.parent if file else Path())
     return known
 
@@ -263,6 +275,8 @@ def _located(key: str, value: Any, folder: Path) -> Any:
     """Paths are made absolute, so that a run can be resumed from anywhere."""
     if isinstance(value, list | tuple) and key in ("helpers", "observers"):
         return [_located(key, each, folder) for each in value]
+    if key in ("agent", "observers") and not isinstance(value, str | None):
+        return name_of(value, key)
     is_path = key in ("games_dir", "prompts_dir", "helpers") and isinstance(value, str | Path)
     in_a_file = key in ("agent", "observers") and isinstance(value, str) and ".py:" in value
     return str((folder / Path(value).expanduser()).absolute()) if is_path or in_a_file else value

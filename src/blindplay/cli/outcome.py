@@ -1,0 +1,68 @@
+"""How `play`, `resume` and `fork` end: results, next steps and the exit status."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from typer import Exit
+
+from blindplay.cli.next_steps import next_steps
+from blindplay.cli.results import as_json, live_progress, say_results, say_scorecard, scorecard_json
+from blindplay.cli.terminal import say, say_json, tell
+from blindplay.core.errors import RunError
+from blindplay.core.stop_reasons import FAILURES
+from blindplay.journal.summary import Summary, summarise_run
+from blindplay.online.record import CardRecord
+from blindplay.runner.conduct import Caller
+from blindplay.runner.play import Played
+
+TERMINAL = Caller(live_progress, tell)
+_BROKEN_OFF = ("interrupted", "unfinished")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    games: list[Summary]
+    card: CardRecord | None
+
+    def as_json(self) -> dict[str, Any]:
+        official = {"scorecard": scorecard_json(self.card)} if self.card else {}
+        return as_json(self.games) | official
+
+
+def report(arms: Sequence[Played], folder: Path, json: bool) -> list[Outcome]:
+    """Print the run in `folder`, or each of the arms there."""
+    by_arm = arms[0].run.path != folder
+    outcomes: dict[str, Outcome] = {}
+    advice: list[str] = []
+    for run, settings in arms:
+        outcomes[run.path.name] = outcome = Outcome(summarise_run(run), CardRecord.load(run.path))
+        if not json:
+            if by_arm:
+                say(f"\n{run.path.name}")
+            say_results(outcome.games)
+            if outcome.card:
+                say_scorecard(outcome.card)
+        for step in next_steps(run, settings, outcome.games, outcome.card):
+            advice = [*(earlier for earlier in advice if earlier != step), step]
+    for step in advice:
+        tell(step)
+    if json:
+        results = {name: outcome.as_json() for name, outcome in outcomes.items()}
+        complete = all(result["complete"] for result in results.values())
+        say_json({"complete": complete, "arms": results} if by_arm else results.popitem()[1])
+    return list(outcomes.values())
+
+
+def exit_for(outcomes: Sequence[Outcome], played: bool = True) -> None:
+    """Exit with 1 after a fault. How games ended is no fault of a command that `played` none."""
+    for card in (outcome.card for outcome in outcomes):
+        if card and card.problem:
+            raise RunError(f"scorecard {card.card_id}: {card.problem}. The local result is kept")
+    games = [game for outcome in outcomes for game in outcome.games] if played else []
+    failed = [game for game in games if game.stop_reason in FAILURES]
+    if failed:
+        tell(f"blindplay: {failed[0].game_id} failed: {failed[0].detail}")
+    if failed or any(game.stop_reason in _BROKEN_OFF for game in games):
+        raise Exit(1)
