@@ -13,6 +13,8 @@ from blindplay.core.steps import Observation, Step
 if TYPE_CHECKING:
     from blindplay.analysis.export.dataset import export_dataset
     from blindplay.analysis.rewards import load_rewards
+    from blindplay.analysis.tables import Results, load
+    from blindplay.api import fork, play, resume
     from blindplay.env.chat import Answer, Chat
     from blindplay.env.env import Env, StepResult
     from blindplay.env.observers import Observer, Turn
@@ -38,6 +40,7 @@ __all__ = [
     "Observer",
     "Refused",
     "Request",
+    "Results",
     "RunError",
     "Settings",
     "Step",
@@ -49,8 +52,12 @@ __all__ = [
     "click",
     "episodes",
     "export_dataset",
+    "fork",
     "is_practice_game",
+    "load",
     "load_rewards",
+    "play",
+    "resume",
     "solution",
 ]
 
@@ -58,6 +65,8 @@ __all__ = [
 _MODULES = {
     "analysis.export.dataset": ("export_dataset",),
     "analysis.rewards": ("load_rewards",),
+    "analysis.tables": ("Results", "load"),
+    "api": ("fork", "play", "resume"),
     "env.chat": ("Answer", "Chat"),
     "env.env": ("Env", "StepResult"),
     "env.observers": ("Observer", "Turn"),

@@ -62,8 +62,8 @@ def test_text_that_is_not_valid_unicode_is_still_journalled(tmp_path):
 
 @pytest.mark.req("LOG-3")
 def test_a_newer_format_is_named(tmp_path):
-    (tmp_path / "run.json").write_text(json.dumps({"format": 2}))
-    with pytest.raises(UserError, match=r"format 2.*upgrade"):
+    (tmp_path / "run.json").write_text(json.dumps({"format": 3}))
+    with pytest.raises(UserError, match=r"format 3.*upgrade"):
         Run.open(tmp_path)
 
 

@@ -62,6 +62,7 @@ class Host:
         self.detector = StuckDetector(session.timer)
         self.ledger = Ledger(self._record_change)
         self.turn = CallRecord()
+        self.may_act = True
 
     def answer(self, request: dict[str, Any]) -> object:
         """The answer to a request, or a `Refused` for the sandbox to raise."""
@@ -125,7 +126,7 @@ class Host:
         expecting: bool = False,
     ) -> tuple[protocol.Update, str | None]:
         """Begin a plan or, given none, go on with the last."""
-        if self._read_only:
+        if self._read_only or not self.may_act:
             raise Refused("you are here to advise, and cannot act")
         if plan is not None:
             self._batch = Batch(self._session, self.reporter, plan, stop_on or ())

@@ -9,7 +9,7 @@ from typing import Self
 
 from blindplay.core.errors import Stop
 from blindplay.core.steps import Step
-from blindplay.env import recovery
+from blindplay.env import migration, recovery
 from blindplay.env.alerts import Activity
 from blindplay.env.alerts.claims import claim_of_impossibility
 from blindplay.env.host import Host
@@ -246,6 +246,11 @@ class Workspace:
     def _wake(self) -> list[str]:
         """Start Python if need be, and say what a restart has lost."""
         losses, self._losses = self._losses, []
+        results, self._past.results = self._past.results, []
+        if results and migration.predates_snapshots(results[-1]):
+            self._host.may_act = False  # the import of a player's own module may try to
+            losses.insert(0, migration.define_again(self._kernel, results))
+            self._host.may_act = True
         return list(filter(None, (self._kernel.wake(lambda: self._session.halted), *losses)))
 
     def _files_if_level_began(self) -> str | None:

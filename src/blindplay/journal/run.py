@@ -18,7 +18,8 @@ from blindplay.core.errors import RunBusy, UserError, first_problem
 from blindplay.games.folder import Version
 from blindplay.journal.log import GameLog
 
-FORMAT = 1
+FORMAT = 2
+_READABLE = ("1", "2")
 INFO_FILE = "run.json"
 _MAX_INFO_MB = 64
 _WEAKEST_FIRST = ("none", "landlock", "bubblewrap")
@@ -142,10 +143,10 @@ class Run:
             raise UserError(f"{file} is over the limit of {_MAX_INFO_MB} MB, so it is not a run's")
         try:
             stored = json.loads(file.read_bytes())
-            if isinstance(stored, dict) and str(stored.get("format", FORMAT)) != str(FORMAT):
+            if isinstance(stored, dict) and str(stored.get("format", FORMAT)) not in _READABLE:
                 raise UserError(
                     f"{path} has run format {stored['format']}, and this blindplay reads "
-                    f"format {FORMAT}; upgrade blindplay"
+                    f"formats {' and '.join(_READABLE)}; upgrade blindplay"
                 )
             return cls(path, RunInfo.model_validate(stored))
         except ValidationError as error:
@@ -170,7 +171,7 @@ class Run:
         """The run with one more game, for a player who chooses games as it goes."""
         info = self.open(self.path).info
         more = {"games": (*info.games, entry), "versions": versions | info.versions}
-        return replace(self, info=info.model_copy(update=more))._saved()
+        return self._played_on(info, more)
 
     def resumed(self, sandbox: str | None, changes: Mapping[str, Any]) -> Self:
         """The run with one more resume on record, and these settings changed. Claim it first."""
@@ -180,14 +181,17 @@ class Run:
             "settings": {**info.settings, **changes},
             "resumes": (*info.resumes, resume),
         }
-        update["arm"] = self.info.arm
-        return replace(self, info=info.model_copy(update=update))._saved()
+        return self._played_on(info, update | {"arm": self.info.arm})
 
     def other_arms(self) -> list["Run"]:
         """The rest of its experiment, as far as that is still beside it."""
         here = self.path.resolve()
         arms = open_arms(here.parent, self.info.arm.arms) if self.info.arm else ()
         return [arm for arm in arms if arm.path != here]
+
+    def _played_on(self, info: RunInfo, update: dict[str, Any]) -> Self:
+        """From now on its journals may hold events of today's format."""
+        return replace(self, info=info.model_copy(update=update | {"format": FORMAT}))._saved()
 
     def _saved(self) -> Self:
         text = self.info.model_dump_json(indent=2).encode() + b"\n"

@@ -24,7 +24,7 @@ from blindplay.journal.run import (
 from blindplay.journal.summary import summarise
 from blindplay.runner.agents import MODEL_FREE, check_agent
 from blindplay.runner.conduct import Caller, conduct
-from blindplay.runner.fork_point import adapted, handover, until_level
+from blindplay.runner.fork_point import adapted, handover, until_level, with_baselines
 from blindplay.runner.play import Played
 from blindplay.runner.prepare import Ready, get_ready
 from blindplay.runner.worker import Models
@@ -148,7 +148,13 @@ def _copy(
     run: Run,
 ) -> None:
     target, before = run.log(run.info.games[0]), source.info.settings
-    copy_game(log, adapted(events, before, settings), target)
+    inherited = adapted(events, before, settings)
+    if before.get("online") or before.get("competition"):  # the API keeps its baselines to itself
+        spec = run.info.games[0]
+        inherited = with_baselines(
+            inherited, _local_game(source, spec, settings)[0].open(spec.seed)
+        )
+    copy_game(log, inherited, target)
     mark = Forked(time=events[-1].time, run=origin.run, game=origin.game, level=origin.level)
     with Writer(target) as journal:
         for event in (mark, *handover(events, before, settings)):

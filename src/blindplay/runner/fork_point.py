@@ -5,6 +5,7 @@ from typing import Any
 
 from blindplay.core.errors import UserError
 from blindplay.env.recovery import PastCall, recall
+from blindplay.games.engine import Engine
 from blindplay.journal.game_events import Acted, Ended, Joined, Sent, Started, Unanswered
 from blindplay.journal.log import Event
 from blindplay.journal.model_events import Compacted, Prompted, Replied
@@ -61,6 +62,12 @@ def adapted(events: Sequence[Event], before: Mapping[str, Any], now: Settings) -
         return event
 
     return list(map(adapt, events))
+
+
+def with_baselines(events: Sequence[Event], game: Engine) -> list[Event]:
+    known = game.baselines
+    fields = {"baselines": known and known.actions, "baseline_source": known and known.source}
+    return [e.model_copy(update=fields) if isinstance(e, Started) else e for e in events]
 
 
 def handover(events: Sequence[Event], before: Mapping[str, Any], now: Settings) -> list[Event]:
