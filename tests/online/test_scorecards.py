@@ -247,3 +247,23 @@ def test_a_run_budget_closes_the_scorecard(api):
     result = api.play("--online", "--run-seconds", 0.5, agent="Dawdler").json
     assert result["games"][0]["stop_reason"] == "run_seconds"
     assert len(api.server.closed) == 1
+
+
+@pytest.mark.req("RUN-10")
+def test_an_online_run_forks_onto_the_local_game(api, tmp_path):
+    api = api()
+    assert api.play("--online").status == 0
+    command = "fork", api.run, "--level", 2, "--out", tmp_path / "fork", "--json"
+    assert "plays its game on this machine" in blindplay(*command).err
+    assert blindplay(*command, "--games-dir", api.games_dir).json["score"] == 100
+    assert blindplay("verify", tmp_path / "fork").status == 0
+    assert api.server.applied == {"corr-v1": WIN}
+
+
+@pytest.mark.req("RUN-11")
+def test_each_online_arm_closes_a_scorecard_of_its_own(api, tmp_path):
+    api = api()
+    (tmp_path / "arms.toml").write_text("[arms.a]\n[arms.b]\nmax_actions = 3")
+    arms = api.play("--online", "--config", tmp_path / "arms.toml").json["arms"]
+    assert [arm["scorecard"]["closed"] for arm in arms.values()] == [True, True]
+    assert len(api.server.closed) == 2

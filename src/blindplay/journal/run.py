@@ -231,13 +231,17 @@ def _are_unmarked_arms(runs: Sequence[Run]) -> bool:
 
 
 def _marked(runs: Sequence[Run], names: Sequence[str]) -> list[Run]:
-    """The settings in which such arms differ are taken for their own."""
+    """A setting is taken for an arm's own unless most of the arms have that value."""
     runs = sorted(runs, key=lambda run: run.info.created)
     arms = tuple(dict.fromkeys([*names, *(run.path.name for run in runs)]))
-    first = runs[0].info.settings
-    own = tuple(key for key in first if any(r.info.settings.get(key) != first[key] for r in runs))
-    marks = (ArmInfo(name=run.path.name, arms=arms, own_settings=own) for run in runs)
-    return [
-        replace(run, info=run.info.model_copy(update={"arm": mark}))
-        for run, mark in zip(runs, marks, strict=True)
-    ]
+
+    def marked(run: Run) -> Run:
+        own = tuple(
+            key
+            for key, value in run.info.settings.items()
+            if 2 * sum(other.info.settings.get(key) == value for other in runs) <= len(runs)
+        )
+        arm = ArmInfo(name=run.path.name, arms=arms, own_settings=own)
+        return replace(run, info=run.info.model_copy(update={"arm": arm}))
+
+    return list(map(marked, runs))

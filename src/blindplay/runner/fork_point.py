@@ -39,10 +39,10 @@ def until_level(
                 f"one call played into level {level} of {game} and won it, and a fork cannot "
                 f"begin inside a call; fork at level {choices}"
             )
-        if call.end > steps:
+        if more := call.end - steps:
             warn(
                 f"The call that reached level {level} played on, so the fork begins "
-                f"{call.end - steps} actions into that level."
+                f"{more} action{'s' * (more > 1)} into that level."
             )
     kept = events[: next(n for n, event in enumerate(events) if event is end) + 1]
     if any(isinstance(event, Unanswered) and event.fate != "not applied" for event in kept):
