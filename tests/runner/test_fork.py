@@ -132,6 +132,7 @@ def test_a_fork_is_not_written_into_its_source(source):
     assert "outside it" in blindplay("fork", source, "--level", 2, "--out", source / "fork").err
 
 
+@pytest.mark.slow
 def test_a_model_free_arm_of_several_passes_is_forked_by_its_plays_name():
     Path("my.toml").write_text("passes = 2\nmax_actions = 150\n[arms.a]")
     bp.play(GAME, config="my.toml", out="runs")

@@ -111,7 +111,7 @@ def _row(game: Summary) -> tuple[str, ...]:
         f"{game.actions:,}",
         f"{game.tokens:,}",
         game.stop_reason,
-        "; ".join(filter(None, (game.fork and "fork", game.detail or game.unscored))),
+        "; ".join(filter(None, ("fork" if game.fork else "", game.detail or game.unscored))),
     )
 
 

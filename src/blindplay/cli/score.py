@@ -23,8 +23,8 @@ def score(
         say_json(as_json(summaries))
     else:
         say_results(summaries)
-    for play in plays:
-        if play.fork:
+    for play, summary in zip(plays, summaries, strict=True):
+        if play.fork and not summary.fork:  # the results label a run's fork, but not a recording's
             tell(f"{play.entry.game_id} is {play.fork}: its earlier levels are inherited.")
     if not games_dir and any(game.levels and not game.baselines for game in summaries):
         tell("Baselines come from the games' folder: name it with --games-dir.")

@@ -5,7 +5,7 @@ from collections.abc import Container
 from typing import Any
 
 from blindplay.core.errors import UserError
-from blindplay.journal.run import EpisodeSpec, Run
+from blindplay.journal.run import ArmInfo, EpisodeSpec, Run
 from blindplay.llm.settings import HOSTED
 from blindplay.settings.resumed import comparable
 from blindplay.settings.run import Arm, Given, Settings, stored_settings
@@ -22,7 +22,9 @@ def forked_arms(
 
     `model_free` names the agents that give way to a model.
     """
-    tables = [(given.arm_info(name), given.common | own) for name, own in given.arms.items()]
+    tables: list[tuple[ArmInfo | None, dict[str, Any]]] = [
+        (given.arm_info(name), given.common | own) for name, own in given.arms.items()
+    ]
     return [
         (Arm(_settings(source, spec, fresh, given, model_free), info), set(fresh))
         for info, fresh in tables or [(None, given.common)]
