@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, ValidationError
 
 from blindplay.core.errors import RunBusy, UserError, first_problem
+from blindplay.core.stop_reasons import GameBudget
 from blindplay.games.folder import Version
 from blindplay.journal.log import GameLog
 
@@ -231,7 +232,10 @@ def _are_unmarked_arms(runs: Sequence[Run]) -> bool:
 
 
 def _marked(runs: Sequence[Run], names: Sequence[str]) -> list[Run]:
-    """A setting is taken for an arm's own unless most of the arms have that value."""
+    """A setting is taken for an arm's own unless most of the arms have that value.
+
+    A game's budget never is, or no flag could raise it.
+    """
     runs = sorted(runs, key=lambda run: run.info.created)
     arms = tuple(dict.fromkeys([*names, *(run.path.name for run in runs)]))
 
@@ -239,7 +243,8 @@ def _marked(runs: Sequence[Run], names: Sequence[str]) -> list[Run]:
         own = tuple(
             key
             for key, value in run.info.settings.items()
-            if 2 * sum(other.info.settings.get(key) == value for other in runs) <= len(runs)
+            if key not in get_args(GameBudget.__value__)
+            and 2 * sum(other.info.settings.get(key) == value for other in runs) <= len(runs)
         )
         arm = ArmInfo(name=run.path.name, arms=arms, own_settings=own)
         return replace(run, info=run.info.model_copy(update={"arm": arm}))
