@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from blindplay.cli import options
-from blindplay.cli.outcome import TERMINAL, exit_for, report
+from blindplay.cli.outcome import exit_for, report, terminal
 from blindplay.journal.run import fresh_path
 from blindplay.runner import fork as runner
 from blindplay.settings.run import Given
@@ -52,6 +52,7 @@ def fork(
     """Play a new run from a level of a recorded game, with the same settings or others."""
     given = Given.read(config, **options.settings_among(locals()))
     out = out or fresh_path()
-    played = runner.fork(run, game, level, given, out, TERMINAL)
+    with terminal() as caller:
+        played = runner.fork(run, game, level, given, out, caller)
     ours = all(each.run.info.player != "external" for each in played)
     exit_for(report(played, out, json), played=ours)

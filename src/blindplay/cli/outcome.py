@@ -1,6 +1,8 @@
 """How `play`, `resume` and `fork` end: results, next steps and the exit status."""
 
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +19,6 @@ from blindplay.online.record import CardRecord
 from blindplay.runner.conduct import Caller
 from blindplay.runner.play import Played
 
-TERMINAL = Caller(live_progress, tell)
 _BROKEN_OFF = ("interrupted", "unfinished")
 
 
@@ -29,6 +30,13 @@ class Outcome:
     def as_json(self) -> dict[str, Any]:
         official = {"scorecard": scorecard_json(self.card)} if self.card else {}
         return as_json(self.games) | official
+
+
+@contextmanager
+def terminal() -> Iterator[Caller]:
+    """Meanwhile whatever games and the user's classes print goes to standard error."""
+    with redirect_stdout(sys.stderr):
+        yield Caller(live_progress, tell)
 
 
 def report(arms: Sequence[Played], folder: Path, json: bool) -> list[Outcome]:

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from blindplay.cli import options
-from blindplay.cli.outcome import TERMINAL, exit_for, report
+from blindplay.cli.outcome import exit_for, report, terminal
 from blindplay.cli.terminal import tell
 from blindplay.core.errors import UserError
 from blindplay.journal.run import fresh_path
@@ -57,7 +57,9 @@ def play(
     if (api_url or tags) and not any(arm.settings.remote for arm in arms):
         raise UserError("--api-url and --tags are for the official API: add --online")
     out = out or fresh_path()
-    results = report(runner.start_arms(arms, out, TERMINAL), out, json)
+    with terminal() as caller:
+        played = runner.start_arms(arms, out, caller)
+    results = report(played, out, json)
     if any(not arm.settings.name and not arm.settings.agent for arm in arms):
         tell(_ATTACH_A_MODEL)
     exit_for(results)
@@ -83,10 +85,8 @@ def resume(
 ) -> None:
     """Play on a run, or an experiment's arms, after a kill or a fault, or with a larger budget."""
     given = Given.read(config, **options.settings_among(locals()))
-    if not close:
-        exit_for(report(runner.resume_folder(run, given, TERMINAL), run, json))
-        return
-    arms = runner.open_folder(run, given)
-    for arm in arms:
+    with terminal() as caller:
+        arms = runner.open_folder(run, given) if close else runner.resume_folder(run, given, caller)
+    for arm in arms if close else ():
         runner.close_scorecard(*arm)
-    exit_for(report(arms, run, json), played=False)
+    exit_for(report(arms, run, json), played=not close)

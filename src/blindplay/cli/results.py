@@ -1,9 +1,8 @@
 """Scores as a table, as JSON, and as live progress."""
 
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console, Group
@@ -66,14 +65,13 @@ def say_scorecard(card: "CardRecord") -> None:
 
 @contextmanager
 def live_progress() -> Iterator[Callable[[Sequence[Summary]], None]]:
-    """Show games as they are played. Meanwhile whatever they print goes to standard error."""
+    """Show games as they are played."""
     console = Console(stderr=True)
-    with redirect_stdout(sys.stderr):
-        if not console.is_terminal:
-            yield _ProgressLog()
-            return
-        with Live(console=console, transient=True, refresh_per_second=4) as live:
-            yield lambda games: live.update(_live_view(games))
+    if not console.is_terminal:
+        yield _ProgressLog()
+        return
+    with Live(console=console, transient=True, refresh_per_second=4) as live:
+        yield lambda games: live.update(_live_view(games))
 
 
 class _ProgressLog:
