@@ -1,10 +1,13 @@
 """What `compare`, `verify` and `export` say of a user's own harness, and of a fork."""
 
 import csv
+import json
+from pathlib import Path
 
 import pytest
 from PIL import Image
 
+from blindplay import load
 from blindplay.journal.model_events import Prompted
 from blindplay.journal.run import ArmInfo, ForkInfo, Harness
 from tests.support.commands import blindplay
@@ -120,3 +123,14 @@ def test_a_fork_is_labelled_wherever_it_goes(run, tmp_path):
     assert list(csv.DictReader((tmp_path / "t.csv").open()))[-1]["fork"] == str(FORK)
     shown = blindplay("compare", *arms).out
     assert "run (fork)" in shown and f"run is {FORK}, and no first contact" in shown
+
+
+@pytest.mark.req("ENV-5", "OUT-3")
+def test_a_stored_forks_tables_and_dataset_say_what_it_inherited(tmp_path):
+    stored = Path(__file__).parents[1] / "journal/formats/2"
+    run = load(stored)
+    levels = run.games[0]["inherited_levels"]
+    assert levels and all(row["inherited"] == (row["level"] <= levels) for row in run.turns)
+    blindplay("export", stored, "--format", "dataset", "--out", tmp_path / "chat.jsonl")
+    rows = map(json.loads, (tmp_path / "chat.jsonl").read_text().splitlines())
+    assert {row["fork"] for row in rows} == {run.fork}

@@ -88,6 +88,7 @@ def _rows(run: Run, entry: EpisodeSpec, min_score: float, weights: Weights) -> I
             "game_id": entry.game_id,
             "seed": entry.seed,
             "part": part,
+            "fork": str(run.info.fork or ""),  # never None, so that the column has one type
             "turns": len(turn_starts(messages)),
             "score": score or 0.0,
             "reward": weights.total(terms),
