@@ -107,7 +107,7 @@ def test_an_agent_needs_only_what_a_player_sees(tmp_path, name):
 @pytest.mark.req("EXP-6")
 def test_the_documented_agent_plays(tmp_path, monkeypatch):
     page = (Path(__file__).parents[2] / "docs/agents.md").read_text()
-    (source,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    source, *_ = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     (command,) = re.findall(r"^blindplay (.*my_agent:.*)$", page, re.MULTILINE)
     (tmp_path / "my_agent.py").write_text(source)
     monkeypatch.chdir(tmp_path)
