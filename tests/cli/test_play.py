@@ -52,7 +52,7 @@ def test_a_users_agent_plays_and_score_repeats_the_result(play, out):
     ]
     assert blindplay("score", out, "--json").json == played
     stored = json.loads((out / "run.json").read_text())
-    assert stored["format"] == 1
+    assert stored["format"] == 2
     assert set(stored["settings"]) == {key for key in KEYS if not key.endswith("api_key")}
 
 

@@ -22,6 +22,12 @@ def _elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+class Waits:
+    def play(self, env):
+        env.act("left")
+        wait_until(lambda: env.stop_reason, 600)
+
+
 def command(server, settings):
     model = f"agent = 'transductive'\nmodel = '{NAME}'\nbase_url = '{server.url}'\n"
     Path("my.toml").write_text(f"games = ['maze-mini']\npictures = false\n{model}{settings}")
@@ -66,11 +72,11 @@ def test_arms_on_one_server_share_its_request_limit():
 @pytest.mark.slow
 def test_ctrl_c_stops_all_arms_and_one_resume_finishes_them():
     free = "".join(
-        f"[arms.{name}]\nagent = 'tests.support.agents:Dawdler'\nmodel = ''\nbase_url = ''\n"
+        f"[arms.{name}]\nagent = 'tests.runner.test_arms:Waits'\nmodel = ''\nbase_url = ''\n"
         for name in "cd"
     )
     root = Path(__file__).parents[2]
-    with ModelServer(in_order(LEFT), delay=0.05) as server, pytest.MonkeyPatch.context() as patch:
+    with ModelServer(in_order(LEFT), delay=1) as server, pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(root))
         with start_blindplay(*command(server, f"concurrency = 2\n{ARMS}{free}")) as run:
             journals = lambda: Path("runs").glob("*/games/*/events.jsonl")  # noqa: E731
