@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from blindplay.analysis.tables import Results, load
     from blindplay.api import fork, play, resume
     from blindplay.env.chat import Answer, Chat
-    from blindplay.env.env import Env, StepResult
+    from blindplay.env.env import Env
     from blindplay.env.observers import Observer, Turn
+    from blindplay.env.result import StepResult
     from blindplay.games.practice import TEST_SEEDS, TRAIN_SEEDS
     from blindplay.games.solutions import is_practice_game, solution
     from blindplay.journal.rewards import TERMS
@@ -68,8 +69,9 @@ _MODULES = {
     "analysis.tables": ("Results", "load"),
     "api": ("fork", "play", "resume"),
     "env.chat": ("Answer", "Chat"),
-    "env.env": ("Env", "StepResult"),
+    "env.env": ("Env",),
     "env.observers": ("Observer", "Turn"),
+    "env.result": ("StepResult",),
     "games.practice": ("TEST_SEEDS", "TRAIN_SEEDS"),
     "games.solutions": ("is_practice_game", "solution"),
     "journal.rewards": ("TERMS",),

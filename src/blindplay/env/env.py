@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import wraps
 from pathlib import Path
 from typing import Any, Concatenate, Self, cast
@@ -20,6 +20,7 @@ from blindplay.env.chat import Chat
 from blindplay.env.endings import ending_of
 from blindplay.env.external import ExternalRun
 from blindplay.env.harness import standing_text
+from blindplay.env.result import StepResult
 from blindplay.env.session import Session
 from blindplay.env.workspace import Feedback, Workspace
 from blindplay.games.catalogue import find_games
@@ -34,18 +35,6 @@ from blindplay.llm.conversation import Conversation
 from blindplay.llm.model import Model
 from blindplay.prompts import Prompts
 from blindplay.settings.run import Settings
-
-
-@dataclass(frozen=True)
-class StepResult:
-    text: str  # what the code printed, then the report
-    pictures: tuple[Path, ...]  # PNG files
-    reward: float  # this step's: a game's rewards add up to its weighted terms
-    terms: dict[str, float]  # the game's so far, unweighted
-    done: bool
-    stop_reason: StopReason | None
-    failed: bool = False  # the code raised, or was stopped
-    stuck: bool = False  # the alerts have reached their last stage
 
 
 def _in_turn[**P, T](
@@ -289,12 +278,8 @@ class Env:
     ) -> None:
         if model and model.traits.max_pictures == 0:  # so that the brief promises none
             settings = settings.model_copy(update={"pictures": False})
-        self.path, self.game_id, self.seed, self.settings = (
-            run.path,
-            spec.game_id,
-            spec.seed,
-            settings,
-        )
+        self.path, self.settings = run.path, settings
+        self.game_id, self.seed = spec.game_id, spec.seed
         self.brief, self.tool_description = standing_text(settings, run.info.harness)
         self.prompts = Prompts(run.info.harness.prompts)
         self._helpers = run.info.harness.helpers
@@ -320,12 +305,8 @@ class Env:
         kinds = {event.type for event in self.session.events()} if self.session.resumed else set()
         if kinds & {"call", "result"}:
             self._workspace = self._opened.enter_context(self._new_workspace())
-        elif "reply" in kinds or (kinds and self._is_external):
+        elif "reply" in kinds or (kinds and self.settings.agent == "external"):
             self.session.catch_up()
-
-    @property
-    def _is_external(self) -> bool:
-        return self.settings.agent == "external"
 
     def _new_workspace(self, read_only: bool = False) -> Workspace:
         hidden = [self.path, *filter(None, [self.settings.games_dir])]  # wherever they lie

@@ -8,8 +8,9 @@ from mcp.server.mcpserver import Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from blindplay.core.errors import RunError, UserError
-from blindplay.env.env import Env, StepResult
+from blindplay.env.env import Env
 from blindplay.env.external import ExternalRun
+from blindplay.env.result import StepResult
 
 
 def serve(run: ExternalRun) -> None:

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from blindplay.core.errors import RunBusy, RunError, UserError, describe_error
-from blindplay.env.env import Env, StepResult
+from blindplay.env.env import Env
 from blindplay.env.external import ExternalRun
+from blindplay.env.result import StepResult
 from blindplay.frontends.shell_client import SOCKET
 
 _REQUEST_WAIT = 10  # seconds for a client that has connected to say what it wants

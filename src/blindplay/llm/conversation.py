@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import Protocol, cast
+from typing import cast
 
 from blindplay.core.errors import UserError
 from blindplay.journal.game_events import Noted
@@ -27,6 +26,7 @@ from blindplay.llm.model import (
     Model,
     ModelRefused,
     ModelUnavailable,
+    Recorder,
     Rejected,
     Request,
     TooLong,
@@ -51,24 +51,6 @@ LONGEST_THOUGHT = 4000  # characters of reasoning that stand in for a missing an
 ATTEMPTS = 3  # at a reply that is not refused, and at a summary that is whole
 PICTURES_A_TURN = 10
 THOUGHTS_A_GAME = 10  # where a game's time is limited, one thought gets this share of it
-
-
-class Recorder(Protocol):
-    """What a conversation needs of the game that it is about."""
-
-    @property
-    def pictures(self) -> Path: ...
-
-    @property
-    def actions_used(self) -> int: ...
-
-    @property
-    def time_limit(self) -> float | None: ...
-
-    def record(self, event: Event) -> None: ...
-
-    def check(self) -> None:
-        """Raises to end a wait."""
 
 
 class Conversation:

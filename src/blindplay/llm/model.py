@@ -7,6 +7,7 @@ from typing import Protocol
 
 from blindplay.core.errors import RunError
 from blindplay.core.stop_reasons import StopReason
+from blindplay.journal.log import Event
 from blindplay.journal.model_events import Prompted, Purpose, Replied
 
 type Message = Prompted | Replied
@@ -55,6 +56,24 @@ class Model(Protocol):
 
     def complete(self, request: Request) -> Replied:
         """One reply. Raises `Rejected`, `ModelUnavailable`, or `UserError` for a bad setting."""
+
+
+class Recorder(Protocol):
+    """What a conversation needs of the game that it is about."""
+
+    @property
+    def pictures(self) -> Path: ...
+
+    @property
+    def actions_used(self) -> int: ...
+
+    @property
+    def time_limit(self) -> float | None: ...
+
+    def record(self, event: Event) -> None: ...
+
+    def check(self) -> None:
+        """Raises to end a wait."""
 
 
 class ServerError(Exception):
