@@ -14,7 +14,7 @@ from blindplay.settings.run import Settings
 SNAPSHOT = Path(__file__).with_name("agent_prompts.txt")
 
 
-@pytest.mark.req("AGT-9", "WORK-9")
+@pytest.mark.req("WORK-9")
 def test_every_prompt_reads_as_its_snapshot():
     standing = "\n\n".join(standing_text(Settings(), Harness()))
     names = sorted({name.removesuffix(".txt") for name in DEFAULTS} - {"brief", "tool"})

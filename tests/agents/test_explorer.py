@@ -33,21 +33,18 @@ def cost(folder, toy, seed=0):
     return len(session.history)
 
 
-@pytest.mark.req("EXP-7")
 @each_seed
 def test_a_timer_bar_costs_next_to_nothing(tmp_path, seed):
     plain = cost(tmp_path / "off", Toy(WINDING), seed)
     assert cost(tmp_path / "on", Toy(WINDING, bar=True), seed) <= plain + 4 <= 50
 
 
-@pytest.mark.req("EXP-8")
 @each_seed
 def test_one_dud_speaks_for_its_kind(tmp_path, seed):
     crowd = "b.b.b.b.b.b ........... c.c.c.c.c.c ........... " * 2 + "b.b.b.G.b.b"
     assert cost(tmp_path, Toy(crowd, available=CLICKS), seed) <= 6
 
 
-@pytest.mark.req("EXP-8")
 @settings(derandomize=True, deadline=None, database=None, max_examples=25)
 @given(arrays(np.int8, (8, 8), elements=st.integers(0, 2), fill=st.nothing()), st.integers(0, 9))
 def test_pieces_are_the_regions_of_one_colour(tiles, ignored_rows):
@@ -64,7 +61,6 @@ def test_pieces_are_the_regions_of_one_colour(tiles, ignored_rows):
     assert find_pieces(grid, ignored) == expected
 
 
-@pytest.mark.req("EXP-9")
 @each_seed
 @pytest.mark.parametrize("swapped", [False, True])
 def test_it_heads_for_the_odd_thing_out(tmp_path, seed, swapped):
@@ -72,7 +68,6 @@ def test_it_heads_for_the_odd_thing_out(tmp_path, seed, swapped):
     assert cost(tmp_path, Toy(OPEN_ROOM, arrows=arrows), seed) <= 30
 
 
-@pytest.mark.req("EXP-9")
 @each_seed
 def test_it_keeps_track_of_a_piece_that_is_half_covered(tmp_path, seed):
     class Fenced(Toy):
@@ -84,7 +79,6 @@ def test_it_keeps_track_of_a_piece_that_is_half_covered(tmp_path, seed):
     assert cost(tmp_path, Fenced(OPEN_ROOM), seed) <= 30
 
 
-@pytest.mark.req("EXP-10")
 @each_seed
 def test_a_known_wall_is_not_tried_all_along(tmp_path, seed):
     lane = "@.......... ##########. ........... .########## ........... ##########. G.........."
@@ -93,7 +87,6 @@ def test_a_known_wall_is_not_tried_all_along(tmp_path, seed):
     assert sum(step.effect == "none" for step in session.history) <= 20  # of 92 walls to try
 
 
-@pytest.mark.req("EXP-11")
 @each_seed
 def test_no_death_is_died_twice(tmp_path, seed):
     session = explore(tmp_path, Toy("@XG .X. .X. ..."), seed)
@@ -102,14 +95,12 @@ def test_no_death_is_died_twice(tmp_path, seed):
     assert 1 <= len(deaths) == len(set(deaths)) <= 3
 
 
-@pytest.mark.req("EXP-12")
 @each_seed
 def test_the_colour_that_won_is_clicked_first(tmp_path, seed):
     toy = Toy("b.G", "c.a.b ..... GG.cc", available=CLICKS)
     assert len(actions(explore(tmp_path, toy, seed), level=2)) == 1
 
 
-@pytest.mark.req("EXP-12")
 @each_seed
 def test_the_target_that_won_is_sought_first(tmp_path, seed):
     choice = "a.......b" + " ........." * 3 + " ....@...." + " ........." * 3 + " c.......G"
@@ -117,7 +108,6 @@ def test_the_target_that_won_is_sought_first(tmp_path, seed):
     assert len(actions(session, level=2)) <= 8 + 4
 
 
-@pytest.mark.req("EXP-13")
 def test_random_play_finds_what_does_not_show(tmp_path):
     class Counting(Toy):
         def touch(self, action):
@@ -126,7 +116,7 @@ def test_random_play_finds_what_does_not_show(tmp_path):
     assert cost(tmp_path, Counting(".", available=("space",))) == 5
 
 
-@pytest.mark.req("EXP-14")
+@pytest.mark.req("CLI-1")
 @pytest.mark.slow
 def test_it_completes_levels_of_most_practice_games(tmp_path):
     levels = [

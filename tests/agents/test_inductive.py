@@ -39,7 +39,7 @@ def results(seen):
     return [text_of(message) for message in seen.messages if message["role"] == "tool"]
 
 
-@pytest.mark.req("AGT-1")
+@pytest.mark.req("LLM-1")
 @pytest.mark.parametrize("seed", [0, 1])
 def test_a_scripted_model_wins_by_searching_in_the_sandbox(seed, tmp_path):
     require("auto")
@@ -97,7 +97,7 @@ def test_the_calls_after_one_that_failed_are_not_run(tmp_path):
     )
 
 
-@pytest.mark.req("AGT-3", "AGT-4")
+@pytest.mark.req("AGT-2")
 def test_a_model_that_never_acts_is_told_so_and_its_game_ends(tmp_path):
     claim = say("I called python with act('up'), and the player moved.")
     script = in_order(say(None, reasoning="Hm."), say(None, "length", reasoning="Hm, "), claim)
@@ -109,7 +109,6 @@ def test_a_model_that_never_acts_is_told_so_and_its_game_ends(tmp_path):
         assert words in seen.news and "nothing was run" in seen.news
 
 
-@pytest.mark.req("AGT-4")
 def test_study_between_actions_does_not_stall_a_game(tmp_path):
     def script(seen):
         return call("act('up')" if seen.number % 3 == 2 else "print(1)")
@@ -134,13 +133,13 @@ def test_no_retry_plays_an_action_twice(tmp_path, monkeypatch):
     assert "sk-secret" not in played.session.journal.log.path.read_text()
 
 
-@pytest.mark.req("AGT-3")
+@pytest.mark.req("AGT-2")
 def test_a_crash_in_the_models_code_is_shown_to_it(tmp_path):
     script = in_order(call("def plan(): return 1 / 0\nplan()"), call("act('up')"))
     assert "ZeroDivisionError" in play(tmp_path, script, max_actions=1).requests[1].news
 
 
-@pytest.mark.req("AGT-6")
+@pytest.mark.req("ALR-1")
 @pytest.mark.parametrize("a_turn", ["['up'] * 500", "['up', 'down'] * 4"])
 def test_a_model_that_chases_the_bar_is_alerted_by_its_second_death(a_turn, tmp_path):
     def script(seen):

@@ -64,7 +64,7 @@ def test_what_matters_outlives_every_compaction(compacted):
         assert f"steps: {compacted.events(Replied)[summary.number].actions_used}" in second.news
 
 
-@pytest.mark.req("CTX-6")
+@pytest.mark.req("LOG-1")
 def test_the_journal_yields_every_request_that_was_sent(compacted):
     events = compacted.events()
     replies = [index for index, event in enumerate(events) if isinstance(event, Replied)]
@@ -74,7 +74,7 @@ def test_the_journal_yields_every_request_that_was_sent(compacted):
         assert prompts == list(filter(None, sent))
 
 
-@pytest.mark.req("CTX-2")
+@pytest.mark.req("CTX-1")
 @pytest.mark.slow
 def test_95_percent_of_the_prompt_repeats_over_300_turns(tmp_path):
     meter = prefix.measure(tmp_path)
@@ -82,7 +82,7 @@ def test_95_percent_of_the_prompt_repeats_over_300_turns(tmp_path):
     assert meter.share >= 0.95
 
 
-@pytest.mark.req("LLM-12")
+@pytest.mark.req("LLM-1")
 @pytest.mark.llama
 def test_real_turns_against_llama_server_reuse_its_cache(tmp_path):
     """A script plays the first turns, so that the little model has calls to imitate."""

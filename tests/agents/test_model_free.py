@@ -19,7 +19,6 @@ each_agent = pytest.mark.parametrize("name", AGENTS)
 SWITCH = "aaaa........ " * 4 + "............ " * 8  # 1/16 of the screen
 
 
-@pytest.mark.req("EXP-1")
 def test_random_is_even_and_resets_only_after_a_death(tmp_path):
     toy = Toy("@.X", available=("left", "right", "click"))
     steps = played(RandomAgent(), tmp_path, toy, max_actions=600).history
@@ -30,7 +29,6 @@ def test_random_is_even_and_resets_only_after_a_death(tmp_path):
     assert len({step.action for step in steps}) > 130
 
 
-@pytest.mark.req("EXP-2")
 @pytest.mark.parametrize(("bar", "least", "most"), [(False, 0.7, 1), (True, 0, 0.1)])
 def test_frame_change_finds_the_switch_unless_a_bar_ticks(tmp_path, bar, least, most):
     toy = Toy(SWITCH, available=("space", "click"), bar=bar)
@@ -72,7 +70,6 @@ def test_the_explorer_plays_alike_in_every_process(tmp_path):
     assert play("1") == play("2")
 
 
-@pytest.mark.req("EXP-4")
 @each_agent
 @pytest.mark.parametrize("available", [("undo",), ("space",), ("click",), ("left", "undo")])
 def test_a_game_in_which_nothing_works_is_played_to_the_budget(tmp_path, name, available):
@@ -80,14 +77,13 @@ def test_a_game_in_which_nothing_works_is_played_to_the_budget(tmp_path, name, a
     assert (session.stop_reason, len(session.history)) == ("max_actions", 80)
 
 
-@pytest.mark.req("EXP-4")
 @each_agent
 def test_a_game_without_actions_is_named_as_the_fault(tmp_path, name):
     with pytest.raises(RunError, match="offers no action"):
         played(AGENTS[name](), tmp_path, Toy(".", available=()))
 
 
-@pytest.mark.req("EXP-5")
+@pytest.mark.req("EXP-3")
 @each_agent
 def test_an_agent_needs_only_what_a_player_sees(tmp_path, name):
     class Blinkered:
@@ -104,7 +100,7 @@ def test_an_agent_needs_only_what_a_player_sees(tmp_path, name):
     assert played(Blinkered(), tmp_path, Toy("@G", "G.@", bar=True)).stop_reason == "win"
 
 
-@pytest.mark.req("EXP-6")
+@pytest.mark.req("ENV-3")
 def test_the_documented_agent_plays(tmp_path, monkeypatch):
     page = (Path(__file__).parents[2] / "docs/agents.md").read_text()
     source, *_ = re.findall(r"```python\n(.*?)```", page, re.DOTALL)

@@ -41,7 +41,7 @@ def everywhere(events):
     return range(1, len(events))
 
 
-@pytest.mark.req("CTX-6")
+@pytest.mark.req("LOG-1")
 @pytest.mark.slow
 def test_the_inductive_agent_through_a_compaction(tmp_path):
     def script(seen):
@@ -62,7 +62,7 @@ def test_the_inductive_agent_through_a_compaction(tmp_path):
     assert whole.events(Compacted) and whole.actions == ["right", "left", "up", "right", "left"]
 
 
-@pytest.mark.req("CTX-6", "AGT-7")
+@pytest.mark.req("LOG-1", "AGT-7")
 @pytest.mark.slow
 def test_the_inductive_agent_through_a_second_opinion(tmp_path):
     def script(seen):
@@ -80,7 +80,7 @@ def test_the_inductive_agent_through_a_second_opinion(tmp_path):
     assert "right" in whole.actions
 
 
-@pytest.mark.req("CTX-6", "AGT-8")
+@pytest.mark.req("LOG-1")
 def test_the_transductive_agent(tmp_path):
     def script(seen):
         if "nothing changed" in seen.news and "played nothing" not in seen.news:

@@ -6,8 +6,6 @@ from blindplay.journal.model_events import Replied
 from tests.support.model_server import in_order, say
 from tests.support.players import play
 
-pytestmark = pytest.mark.req("AGT-8")
-
 
 @pytest.mark.parametrize(
     ("text", "action"),
@@ -49,7 +47,6 @@ def test_digits_without_pictures_and_play_after_a_death(tmp_path):
     assert "9 blue" in played.requests[0].text and not played.requests[0].pictures
 
 
-@pytest.mark.req("AGT-4")
 def test_a_model_that_names_no_action_stalls(tmp_path):
     played = play(
         tmp_path, in_order(say("Hm.")), agent=TransductiveAgent, model={"max_idle_turns": 3}

@@ -41,7 +41,7 @@ def said(*arms):
     return conclusion(comparison, comparison.contrasts[-1])
 
 
-@pytest.mark.req("CMP-1")
+@pytest.mark.req("CMP-4")
 def test_a_small_steady_gain_shows_through_large_gaps_between_games_and_seeds():
     before = {"a": [1, 40, 80], "b": [90, 5, 30], "c": [60, 60, 2]}
     after = {game: [score + 1 for score in before[game]] for game in reversed(before)}
@@ -50,7 +50,7 @@ def test_a_small_steady_gain_shows_through_large_gaps_between_games_and_seeds():
     assert "within noise" in said(arm("A", before), arm("B", after, first_seed=7))
 
 
-@pytest.mark.req("CMP-1")
+@pytest.mark.req("CMP-4")
 def test_games_weigh_the_same_and_totals_are_for_one_pass():
     first = arm("A", {"a": [10], "b": [20]}, input_tokens=50, cost=0.5)
     second = arm("B", {"a": [10, 20, 30], "b": [40]}, input_tokens=80, cost=2.0)
@@ -105,7 +105,6 @@ def test_more_arms_need_more_evidence():
     assert "within noise" in said(low, low, high)
 
 
-@pytest.mark.req("CMP-3")
 def test_the_verdict_in_words():
     assert said(arm("A", each(8, 9)), arm("B", each(8, 4))) == (
         "B against A: -5.00 points (95% interval -5.00 to -5.00), which is lower by more than "
@@ -148,7 +147,7 @@ def arms(tmp_path):
     return tmp_path / "arms"
 
 
-@pytest.mark.req("CMP-5", "CMP-6", "CMP-4")
+@pytest.mark.req("CMP-4")
 def test_a_folder_of_arms_in_every_form(arms, tmp_path):
     table, plot = tmp_path / "new/table.csv", tmp_path / "plot.PNG"
     result = blindplay("compare", arms, "--csv", table, "--plot", plot, "--json").json
@@ -165,7 +164,6 @@ def test_a_folder_of_arms_in_every_form(arms, tmp_path):
     assert shown.splitlines()[0].endswith("=[b]$\\x$\\x1b")
 
 
-@pytest.mark.req("CMP-5")
 def test_a_run_against_its_recordings_and_itself(arms, tmp_path):
     blindplay("export", arms / "slow", "--out", tmp_path / "slow")
     runs = arms / "slow", tmp_path / "slow", arms / "slow"
@@ -176,7 +174,6 @@ def test_a_run_against_its_recordings_and_itself(arms, tmp_path):
     ] * 2
 
 
-@pytest.mark.req("CMP-5")
 def test_wrong_calls(arms, tmp_path):
     other = scripted_run(tmp_path / "other", [], ["maze-mini"]).path
     for arguments, words in [

@@ -60,7 +60,7 @@ def test_a_recording_is_what_the_toolkit_writes(tmp_path, games_dir, disguise):
 
 
 @pytest.mark.slow
-@pytest.mark.req("OUT-1", "OUT-2")
+@pytest.mark.req("OUT-1")
 def test_recordings_of_the_public_games(tmp_path, public_games, shared_data):
     best = sorted(recorded_runs(), key=lambda recorded: recorded.score)
     plays = {recorded.game_id: recorded.actions[:20] for recorded in best}
@@ -81,7 +81,7 @@ def test_recordings_of_the_public_games(tmp_path, public_games, shared_data):
     assert caveats["random_animation"].endswith(f": {differing}.")
 
 
-@pytest.mark.req("OUT-2")
+@pytest.mark.req("OUT-1")
 def test_recordings_score_as_their_run(run, games_dir):
     export(run)
     folder = export(run)[0].parent  # exporting again adds no second copy
@@ -89,7 +89,7 @@ def test_recordings_score_as_their_run(run, games_dir):
     assert scores(run.path)[0][3] == [8, 2, 2]
 
 
-@pytest.mark.req("OUT-2")
+@pytest.mark.req("OUT-1")
 def test_practice_recordings_score_with_no_games_folder(tmp_path):
     def win(seed):
         return [action for plan in practice.find("maze-mini").solution(seed) for action in plan]
@@ -99,7 +99,6 @@ def test_practice_recordings_score_with_no_games_folder(tmp_path):
     assert [game[2] for game in scores(run.path)] == [100, 100]
 
 
-@pytest.mark.req("OUT-3")
 def test_gifs_by_game_and_by_score(run, tmp_path):
     [won] = export(run, "--format", "GIF", "--min-score", 1, "--out", tmp_path / "won.gif")
     [lost] = export(run, "--format", "gif", "--game", "HALL")
@@ -107,7 +106,6 @@ def test_gifs_by_game_and_by_score(run, tmp_path):
         assert (long.n_frames > len(ACTIONS), short.n_frames) == (True, 2)
 
 
-@pytest.mark.req("OUT-3")
 def test_a_dataset(run):
     assert "nothing to export" in blindplay("export", run.path, "--format", "dataset").err
     with edited_journal(run) as events:
@@ -121,7 +119,7 @@ def test_a_dataset(run):
     assert (row["game_id"], row["messages"][-1]["content"]) == ("corridor", "Right, then.")
 
 
-@pytest.mark.req("OUT-4")
+@pytest.mark.req("LOG-4")
 def test_refusals_lose_nothing(run, tmp_path):
     journal = run.log(run.info.games[0]).path
     before = journal.read_bytes()
@@ -142,7 +140,6 @@ def test_refusals_lose_nothing(run, tmp_path):
     assert not list((tmp_path / "out").iterdir())
 
 
-@pytest.mark.req("OUT-5")
 def test_a_run_is_a_tenth_of_its_recording(tmp_path):
     run = scripted_run(tmp_path, ["left", "right"] * 15, ["maze-nobar"])
     [(ours, official)] = sizes(run).values()

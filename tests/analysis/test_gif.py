@@ -7,8 +7,6 @@ from blindplay.core.errors import UserError
 from blindplay.core.palette import PALETTE
 from tests.support.viewing import board, story
 
-pytestmark = pytest.mark.req("VIEW-15")
-
 
 def test_every_frame_is_there_in_order_and_in_the_official_palette(tmp_path):
     write_gif(story(), tmp_path / "game.gif")

@@ -27,7 +27,7 @@ def notes(folder, **arms):
     return blindplay("compare", folder, "--json").json["notes"]
 
 
-@pytest.mark.req("CMP-4", "CMP-5")
+@pytest.mark.req("CMP-4")
 def test_prompts_helpers_and_observers_differ_by_content(tmp_path):
     def arm(brief, helper, observer, **settings):
         harness = Harness(
@@ -99,7 +99,7 @@ def test_verify_flags_observers_and_mentions_prompts_and_helpers(run):
     assert "brief.txt" in caveats["prompts"] and "mine.py" in caveats["helpers"]
 
 
-@pytest.mark.req("VER-4", "CMP-4", "OUT-3")
+@pytest.mark.req("CMP-4", "RUN-10")
 def test_a_fork_is_labelled_wherever_it_goes(run, tmp_path):
     def gif():
         [path] = blindplay("export", run.path, "--format", "gif").out.splitlines()
@@ -125,7 +125,7 @@ def test_a_fork_is_labelled_wherever_it_goes(run, tmp_path):
     assert "run (fork)" in shown and f"run is {FORK}, and no first contact" in shown
 
 
-@pytest.mark.req("ENV-5", "OUT-3")
+@pytest.mark.req("ENV-5")
 def test_a_stored_forks_tables_and_dataset_say_what_it_inherited(tmp_path):
     stored = Path(__file__).parents[1] / "journal/formats/2"
     run = load(stored)

@@ -44,7 +44,6 @@ def reward(*turns, stop="max_turns"):
     return Weights().total(reward_terms(journal(*turns, stop=stop)))
 
 
-@pytest.mark.req("REW-1")
 def test_each_term():
     events = journal(turn(4, wins=True, words=2000), turn(8, wins=True, ok=False, words=6000))
     assert astuple(reward_terms(events)) == pytest.approx((2, (1 + 2 / 4) / 6, 0.5, 0.5))
@@ -52,7 +51,6 @@ def test_each_term():
     assert reward_terms([]) == Terms(0, 0, 0, 0)
 
 
-@pytest.mark.req("REW-1")
 def test_a_missing_or_unreadable_call_did_not_run_and_a_summary_is_no_turn():
     unread = Replied(calls=(CALL.model_copy(update={"problem": "bad arguments"}),))
     others = [Replied(), unread, Replied(purpose="summary", text="x" * 9000)]
@@ -60,7 +58,6 @@ def test_a_missing_or_unreadable_call_did_not_run_and_a_summary_is_no_turn():
     assert (terms.code, terms.reasoning) == (1 / 3, 1)
 
 
-@pytest.mark.req("REW-1")
 def test_hidden_reasoning_counts():
     hidden = Replied(calls=(CALL,), usage=Usage(reasoning_tokens=8000))
     assert reward_terms([*journal(turn(1))[:-1], hidden]).reasoning == 0.25
@@ -95,7 +92,6 @@ def test_quitting_after_a_level_is_worse_than_trying_the_next():
     assert reward(first, stop="gave_up") < reward(first, turn(50, ok=False, words=50_000))
 
 
-@pytest.mark.req("REW-3")
 def test_weights_are_settings(tmp_path, monkeypatch):
     terms = Terms(levels=2, efficiency=0.25, code=1, reasoning=1)
     (config := tmp_path / "a.toml").write_text("[rewards]\nlevels = 3\ncode = 0")
@@ -104,7 +100,6 @@ def test_weights_are_settings(tmp_path, monkeypatch):
     assert load_settings().rewards.total(terms) == 0.25
 
 
-@pytest.mark.req("REW-3")
 @pytest.mark.parametrize(
     ("value", "cause"),
     [('"best"', "shaped or score-only"), ("{level = 1}", "level"), ("{code = nan}", "finite")],

@@ -76,7 +76,7 @@ def test_every_public_game_plays_and_scores_as_the_toolkit_does(public_games, tm
 
 
 @pytest.mark.slow
-@pytest.mark.req("SCORE-2")
+@pytest.mark.req("SCORE-1")
 def test_recorded_runs_replay_to_their_scores(public_games, shared_data, tmp_path):
     runs = recorded_runs()
     assert len(runs) == 184
@@ -89,7 +89,7 @@ def test_recorded_runs_replay_to_their_scores(public_games, shared_data, tmp_pat
         assert session.spent.score == pytest.approx(run.score, abs=1e-9)
 
 
-@pytest.mark.req("SCORE-5", "SCORE-1")
+@pytest.mark.req("SCORE-1")
 @pytest.mark.parametrize(
     "actions",
     [
@@ -140,7 +140,7 @@ RESAVED = {
 }
 
 
-@pytest.mark.req("SCORE-4")
+@pytest.mark.req("SCORE-8")
 @pytest.mark.parametrize("form", RESAVED)
 def test_every_form_of_a_recording_gives_the_same_score(record, games_dir, form):
     path, _ = record("left", "left", "right", "right", "up", "left", "reset", "right", "right")
@@ -149,7 +149,7 @@ def test_every_form_of_a_recording_gives_the_same_score(record, games_dir, form)
     assert (game["level_actions"], game["score"]) == ([4, 4, 0], 12.5)
 
 
-@pytest.mark.req("SCORE-6")
+@pytest.mark.req("CLI-6")
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -187,7 +187,6 @@ def test_unusable_baselines_give_null_and_a_note(games_dir, tmp_path, baselines,
     assert scored["score"] == 100
 
 
-@pytest.mark.req("CLI-8")
 def test_inspect_judges_each_step_from_the_past_alone(tmp_path):
     blindplay("play", "maze", "--agent", "random", "--max-actions", 500, "--out", tmp_path / "run")
     whole = json.loads(blindplay("inspect", tmp_path / "run", "--json").out)["steps"]

@@ -135,7 +135,7 @@ def test_an_experiment_is_a_dict_by_arm_and_any_other_folder_is_refused(tmp_path
         load(tmp_path)
 
 
-@pytest.mark.req("OUT-3", "OUT-4")
+@pytest.mark.req("LOG-4")
 def test_the_tables_as_csv_in_which_text_stays_text(tmp_path):
     events = [*story()[:-6], Ended(reason="error", detail='=1+1, "é"\nmore')]
     run = new_run(tmp_path / "run", {"@g": events, "unopened": []})

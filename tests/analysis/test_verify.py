@@ -131,7 +131,7 @@ def test_an_edit_fails_at_its_step(run, edit, step, words):
     assert words in result["problems"][0]
 
 
-@pytest.mark.req("VER-3")
+@pytest.mark.req("VER-2")
 @pytest.mark.parametrize(
     ("edit", "words"),
     [
@@ -147,7 +147,7 @@ def test_an_edited_list_of_games_fails(run, edit, words):
     assert words in failure(run)["problems"][0]
 
 
-@pytest.mark.req("VER-3")
+@pytest.mark.req("VER-2")
 def test_a_removed_game_fails(run):
     shutil.rmtree(run.log(run.info.games[1]).folder)
     assert "missing" in failure(run)["problems"][0]
@@ -156,7 +156,7 @@ def test_a_removed_game_fails(run):
     assert "hall was asked for" in failure(run)["problems"][0]
 
 
-@pytest.mark.req("VER-5")
+@pytest.mark.req("CLI-6")
 def test_games_that_have_moved(run, games_dir, monkeypatch):
     moved = games_dir.rename(games_dir.with_name("moved"))
     ran = blindplay("verify", run.path)
@@ -185,7 +185,7 @@ def online_run(run):
     return run
 
 
-@pytest.mark.req("VER-6")
+@pytest.mark.req("VER-1")
 def test_an_online_run_with_a_lost_reply(online_run, games_dir):
     with edited_journal(online_run) as events:
         events[0] |= {"baselines": None, "baseline_source": None}
@@ -203,7 +203,7 @@ def test_an_online_run_with_a_lost_reply(online_run, games_dir):
     assert ran.status == 2 and "official API" in ran.err and "scorecard" in ran.err
 
 
-@pytest.mark.req("VER-6")
+@pytest.mark.req("VER-1")
 def test_a_lost_reply_hides_no_forgery(online_run):
     with edited_journal(online_run) as events:
         lose_reply(events, 2, "applied", levels_completed=1)
@@ -226,7 +226,7 @@ class Sparks(Corridor):
 """
 
 
-@pytest.mark.req("VER-7", "VER-2")
+@pytest.mark.req("VER-1", "VER-2")
 @pytest.mark.parametrize(("step", "frame"), [(1, 0), (7, 1)])
 def test_a_random_animation_is_excused_and_nothing_else(tmp_path, step, frame):
     games_dir = write_corridor(tmp_path / "games", class_name="Sparks")

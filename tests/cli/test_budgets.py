@@ -135,7 +135,7 @@ def test_a_game_that_met_its_own_budget_is_extended(play, server, budget, low, h
     assert blindplay("verify", "my run").status == 0
 
 
-@pytest.mark.req("CLI-11", "RUN-3")
+@pytest.mark.req("CLI-11", "CLI-4")
 @pytest.mark.parametrize(
     ("budget", "flags"), [("max_seconds", ["--max-seconds", 2]), ("run_seconds", [])]
 )

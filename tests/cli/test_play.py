@@ -42,7 +42,7 @@ def test_the_first_command_plays_the_practice_games(tmp_path, monkeypatch):
     assert {game["baseline_source"] for game in games} == {"solver"}
 
 
-@pytest.mark.req("CLI-2", "CLI-9", "LOG-1")
+@pytest.mark.req("CLI-2", "ENV-3", "LOG-1")
 def test_a_users_agent_plays_and_score_repeats_the_result(play, out):
     played = play("--agent", f"{AGENTS}:Right", "--passes", 2, "--seed", 5, "--json").json
     assert played["score"] == 100
@@ -71,7 +71,7 @@ def test_each_budget_is_a_stop_reason(play, flags, reason, actions):
     assert actions in (None, game["actions"])
 
 
-@pytest.mark.req("CLI-4", "LOG-2")
+@pytest.mark.req("CLI-4", "LOG-6")
 def test_a_token_budget_stops_a_model_and_no_key_is_stored(play, out, monkeypatch):
     monkeypatch.setenv("BLINDPLAY_API_KEY", "sk-very-secret")
     busy = fault(503, "sk-very-secret is busy", {"Retry-After": "0"})
@@ -102,7 +102,7 @@ def test_an_agent_that_exits_ends_only_its_game(play, out):
     assert [game["stop_reason"] for game in games] == ["win", "error", "win"]
 
 
-@pytest.mark.req("RUN-3")
+@pytest.mark.req("CLI-4")
 @pytest.mark.parametrize(
     ("budget", "limit"), [("run_seconds", 1), ("run_tokens", 9000), ("run_cost", 0.01)]
 )
@@ -114,14 +114,14 @@ def test_a_whole_run_budget_ends_every_game(play, tmp_path, budget, limit):
     assert [(game["stop_reason"], game["score"]) for game in games] == [(budget, 0)] * 3
 
 
-@pytest.mark.req("RUN-3")
+@pytest.mark.req("CLI-4")
 def test_a_cost_budget_without_prices_is_refused(play):
     with ModelServer(in_order(call("act('left')")), delay=0.05) as server:
         ran = play(*with_model(server), "--run-cost", 5)
     assert ran.status == 2 and "prices" in ran.err
 
 
-@pytest.mark.req("RUN-4", "CLI-6", "CLI-10")
+@pytest.mark.req("RUN-4", "CLI-6", "VIEW-9")
 def test_one_games_failure_ends_no_other(play, out):
     ran = play("--agent", f"{AGENTS}:BreaksOnSeedOne", "--passes", 3)
     assert ran.status == 1
@@ -131,13 +131,13 @@ def test_one_games_failure_ends_no_other(play, out):
     assert [game["stop_reason"] for game in games] == ["win", "error", "win"]
 
 
-@pytest.mark.req("CLI-10")
+@pytest.mark.req("VIEW-9")
 def test_a_games_title_stays_text(tmp_path):
     write_corridor(tmp_path, title="[red]x[/red]\x1b]0;owned\x07")
     assert "[red]x[/red]\\x1b]0;owned\\x07" in blindplay("games", "--games-dir", tmp_path).out
 
 
-@pytest.mark.req("RUN-4")
+@pytest.mark.req("LLM-4")
 def test_a_bad_key_stops_the_run_at_once(play):
     with ModelServer(in_order(fault(401, "invalid api key"))) as server:
         ran = play(*with_model(server), "--passes", 20, "--concurrency", 1)
@@ -145,7 +145,7 @@ def test_a_bad_key_stops_the_run_at_once(play):
     assert len(server.requests) == 1
 
 
-@pytest.mark.req("CLI-5", "RUN-7")
+@pytest.mark.req("RUN-5", "LOG-4")
 def test_ctrl_c_leaves_a_valid_run(tmp_path, out):
     games_dir = write_corridor(tmp_path / "games")
     flags = "--games-dir", games_dir, "--agent", f"{AGENTS}:Dawdler", "--max-actions", 10**6
@@ -192,7 +192,7 @@ def test_a_mistake_gets_one_message_and_leaves_nothing(tmp_path, monkeypatch, ar
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.req("CLI-3")
+@pytest.mark.req("CLI-11")
 def test_flags_beat_the_environment_which_beats_the_file(tmp_path, monkeypatch):
     config = tmp_path / "settings.toml"
     text = 'Seed = 1\n\nmax-actions = 1\npasses = 2\nboard = "Digits"\ngames_dir = "here"\n'
@@ -207,7 +207,7 @@ def test_flags_beat_the_environment_which_beats_the_file(tmp_path, monkeypatch):
     assert settings.games_dir == tmp_path / "here"
 
 
-@pytest.mark.req("CLI-3")
+@pytest.mark.req("CLI-11")
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -227,14 +227,14 @@ def test_a_bad_setting_is_named(tmp_path, text, cause):
         load_arms(tmp_path / "settings.toml")
 
 
-@pytest.mark.req("CLI-3")
+@pytest.mark.req("CLI-11")
 def test_a_mistyped_variable_is_named(monkeypatch):
     monkeypatch.setenv("BLINDPLAY_MODLE", "x")
     with pytest.raises(UserError, match="did you mean 'model'"):
         load_settings()
 
 
-@pytest.mark.req("RUN-8")
+@pytest.mark.req("RUN-11")
 def test_arms_are_runs_over_the_same_games(play, tmp_path, out):
     config = tmp_path / "arms.toml"
     config.write_text(

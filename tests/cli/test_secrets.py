@@ -178,7 +178,7 @@ def test_an_env_file_in_another_encoding_is_named(tmp_path, encoding):
     assert ran.err == f"blindplay: {tmp_path / '.env'} is not UTF-8 text; save it as UTF-8\n"
 
 
-@pytest.mark.req("CLI-11", "GAME-8")
+@pytest.mark.req("CLI-11")
 def test_only_our_variables_are_read_and_the_environment_wins(tmp_path):
     write_corridor(tmp_path / "games")
     (tmp_path / ".env").write_text(f"ENVIRONMENTS_DIR=games\nBLINDPLAY_SEED=3\n{ENV_FILE}")

@@ -19,7 +19,7 @@ def _elsewhere(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.req("LOG-7")
+@pytest.mark.req("LOG-4")
 @pytest.mark.parametrize(
     ("command", "file"),
     [
@@ -43,7 +43,7 @@ def test_only_our_own_earlier_output_is_overwritten(command, file):
     assert [blindplay(name, OLD_RUN, *flags).status for _ in range(2)] == [0, 0]
 
 
-@pytest.mark.req("LOG-7")
+@pytest.mark.req("LOG-4")
 @pytest.mark.parametrize("command", ["play maze", "open maze", "mcp", "kaggle", "train"])
 def test_no_command_writes_into_a_users_file(command):
     Path("my.toml").write_text("mine")
@@ -51,7 +51,7 @@ def test_no_command_writes_into_a_users_file(command):
     assert Path("my.toml").read_text() == "mine"
 
 
-@pytest.mark.req("CLI-10")
+@pytest.mark.req("VIEW-9")
 def test_printed_commands_are_quoted():
     played = blindplay("play", "maze", "--max-actions", 1, "--out", ODD).err
     assert f"blindplay view {shlex.quote(ODD)}" in played

@@ -78,7 +78,7 @@ def test_the_count_raises_the_alert_and_the_evidence_words_it(draw, kind, words)
     assert words in game.first.evidence
 
 
-@pytest.mark.req("ALR-2")
+@pytest.mark.req("ALR-1")
 @pytest.mark.parametrize(("walk", "deaths"), [(15, 4), (30, 2)])
 def test_dying_the_same_way(walk, deaths):
     game = Watched(scene())
@@ -95,7 +95,7 @@ def test_dying_the_same_way(walk, deaths):
     assert f"history[{died}]" in game.first.evidence
 
 
-@pytest.mark.req("ALR-2")
+@pytest.mark.req("ALR-1")
 def test_different_deaths_are_not_the_same_way():
     game = Watched(scene())
     for colour in (0, 1, 2, 3, 4, 6):
@@ -105,7 +105,7 @@ def test_different_deaths_are_not_the_same_way():
     assert game.first.kind == "cycle"
 
 
-@pytest.mark.req("ALR-2")
+@pytest.mark.req("ALR-1")
 def test_repeating_a_failed_try():
     game = Watched(scene())
     for _ in range(5):
@@ -116,7 +116,7 @@ def test_repeating_a_failed_try():
     assert "4 failed tries were the very same 15 actions" in game.first.evidence
 
 
-@pytest.mark.req("ALR-3")
+@pytest.mark.req("ALR-1")
 @pytest.mark.parametrize("pace", [0.3, 1, 2, 3, 8, 16])
 def test_deaths_by_the_timer(pace):
     game = Watched(with_bar(0))
@@ -129,7 +129,7 @@ def test_deaths_by_the_timer(pace):
     assert "ran the timer bar down and died" in game.alerts[280].evidence
 
 
-@pytest.mark.req("ALR-2")
+@pytest.mark.req("ALR-1")
 def test_actions_sent_after_a_death_are_not_more_deaths():
     game = Watched(scene())
     for _ in range(FIRST_ALERT):
@@ -137,7 +137,7 @@ def test_actions_sent_after_a_death_are_not_more_deaths():
     assert game.first.kind == "long"
 
 
-@pytest.mark.req("ALR-4", "ALR-6")
+@pytest.mark.req("ALR-4", "ALR-1")
 def test_idle_turns():
     game = Watched(scene())
     alerts = {n: alert for n in range(1, 31) if (alert := game.turn())}
@@ -250,7 +250,7 @@ def test_a_click_on_one_object_counts_for_its_kind():
     assert game.first.untried == untried
 
 
-@pytest.mark.req("ALR-5", "ALR-6")
+@pytest.mark.req("ALR-5", "ALR-1")
 def test_alerts_escalate_grow_rarer_and_start_afresh():
     game = Watched(scene())
     game.pace(560)
@@ -268,7 +268,7 @@ def test_alerts_escalate_grow_rarer_and_start_afresh():
     assert offers == [True, False, False, False, False]
 
 
-@pytest.mark.req("ALR-7")
+@pytest.mark.req("ALR-1")
 def test_the_text():
     alert = Alert("cycle", 1, "You went in circles.", "space")
     assert alert.render(["reach the key", "empty\nthe bar"]) == (
@@ -331,7 +331,7 @@ def test_a_plan_that_goes_as_predicted_is_left_alone_and_not_counted(tmp_path):
     assert "You may be stuck. This level has taken 231 actions." in text
 
 
-@pytest.mark.req("ALR-6", "ALR-8")
+@pytest.mark.req("ALR-1", "ALR-8")
 def test_a_resume_gives_the_same_alerts(tmp_path):
     calls = [PLANNED, "act('right', 'left')", *["len(history)"] * 5, "act(['right', 'left'] * 35)"]
     with opened(tmp_path / "whole") as workspace:

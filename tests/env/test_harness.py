@@ -77,7 +77,7 @@ def test_an_edited_prompt_is_sent_stored_and_kept_for_a_resume(tmp_path):
     assert requests[0].messages[0]["content"] == brief
 
 
-@pytest.mark.req("ENV-2")
+@pytest.mark.req("ENV-6")
 @pytest.mark.parametrize(
     ("name", "content", "setting", "cause"),
     [
@@ -139,7 +139,7 @@ def stuck(seen):
     return call("act('reset' if obs.state == 'dead' else ['up'] * 500)")
 
 
-@pytest.mark.req("ENV-4")
+@pytest.mark.req("ENV-2")
 @pytest.mark.parametrize(
     ("setting", "alerted", "adviser"),
     [
@@ -157,7 +157,7 @@ def test_alerts_and_the_second_opinion_follow_their_settings(setting, alerted, a
     assert ("Advice from wise." in requests[-1].text) == bool(adviser)
 
 
-@pytest.mark.req("ENV-4", "LLM-2")
+@pytest.mark.req("LLM-2")
 def test_the_players_key_does_not_go_to_the_advisers_server(tmp_path):
     with ModelServer(stuck) as other:
         settings = f'api_key = "sk-only-mine"\nsecond_opinion_base_url = "{other.url}"'

@@ -62,7 +62,7 @@ def hurried(kernel, monkeypatch):
     return run
 
 
-@pytest.mark.req("BOX-2")
+@pytest.mark.req("WORK-1")
 @pytest.mark.parametrize(
     ("code", "output"),
     [
@@ -80,7 +80,7 @@ def test_output_reads_like_a_notebooks(kernel, code, output):
     assert kernel.run(code).output == output
 
 
-@pytest.mark.req("BOX-2")
+@pytest.mark.req("WORK-1")
 def test_classes_and_modules_last(kernel):
     printed(
         kernel,
@@ -95,7 +95,7 @@ def test_classes_and_modules_last(kernel):
     assert printed(kernel, "print(inspect.getsource(twice))") == "def twice(n): return 2 * n"
 
 
-@pytest.mark.req("BOX-2")
+@pytest.mark.req("WORK-1")
 @pytest.mark.parametrize(
     "damage",
     [
@@ -111,7 +111,6 @@ def test_one_calls_damage_does_not_reach_the_next(kernel, damage):
     assert printed(kernel, "os.getcwd() == here") == "True"
 
 
-@pytest.mark.req("BOX-3")
 def test_a_traceback_shows_only_the_players_lines(kernel):
     printed(kernel, "def go():\n    act('sideways')")
     lines = kernel.run("x = 1\ngo()").output.splitlines()
@@ -122,7 +121,6 @@ def test_a_traceback_shows_only_the_players_lines(kernel):
     assert len(lines) == 6
 
 
-@pytest.mark.req("BOX-3")
 @pytest.mark.parametrize(
     ("code", "shown"),
     [
@@ -142,7 +140,6 @@ def test_errors_are_short_and_to_the_point(kernel, code, shown):
     assert len(execution.output) < 2200
 
 
-@pytest.mark.req("BOX-4")
 def test_the_libraries_work(kernel):
     code = """
 import asyncio, hashlib, io, sqlite3, threading, zlib
@@ -164,7 +161,6 @@ hash("level")
 
 
 @pytest.mark.slow
-@pytest.mark.req("BOX-4")
 def test_scipy_and_numba_work_under_the_default_caps(new_kernel):
     kernel = new_kernel(call_seconds=600)
     code = "from scipy import ndimage, optimize, sparse; ndimage.label(np.eye(3))[1]"
@@ -276,7 +272,7 @@ def test_threads_are_capped(kernel):
     assert "over 64 threads" in execution.output
 
 
-@pytest.mark.req("BOX-11")
+@pytest.mark.req("BOX-10")
 @pytest.mark.parametrize(
     "code",
     [
@@ -299,7 +295,7 @@ def test_the_disk_is_capped_and_earlier_files_stay(kernel, monkeypatch, code):
     assert (kernel._files / "notes").read_text() == "earlier"
 
 
-@pytest.mark.req("BOX-6", "BOX-11")
+@pytest.mark.req("BOX-6", "BOX-10")
 def test_the_meter_follows_no_link_and_allows_tidying_up(new_kernel, tmp_path):
     kernel, files = new_kernel(disk_mb=1), tmp_path / "files"
     files.mkdir()
@@ -312,7 +308,7 @@ def test_the_meter_follows_no_link_and_allows_tidying_up(new_kernel, tmp_path):
     assert (tmp_path / "outside").stat().st_size == 2 * 2**20
 
 
-@pytest.mark.req("BOX-12")
+@pytest.mark.req("BOX-10")
 def test_output_keeps_its_head_and_tail(kernel):
     head, gap, tail = printed(kernel, "print('<' + 'é' * 10**7 + '>', end='')").split("\n")
     assert (head, tail) == ("<" + "é" * 5999, "é" * 5999 + ">")
@@ -345,7 +341,6 @@ def test_a_mishap_costs_one_call(kernel, code, explanation, fate):
     assert after == f"{steps} mine {1 if fate == LOST else 2}"
 
 
-@pytest.mark.req("BOX-14")
 def test_a_guest_outlives_its_thread_but_not_its_kernel(new_kernel, tmp_path):
     kernel = new_kernel()
     starter = threading.Thread(target=kernel.run, args=["import tempfile; kept = 1"])
@@ -374,7 +369,6 @@ sum(range(10**15))
 
 
 @pytest.mark.slow
-@pytest.mark.req("BOX-14")
 def test_a_guest_outlives_ctrl_c_but_not_a_killed_harness(back_end, tmp_path):
     files, root = tmp_path / "files", Path(__file__).parents[2]
     command = [sys.executable, "-c", HARNESS, tmp_path, back_end]

@@ -30,7 +30,7 @@ def printed(workspace, code):
     return workspace.run(code).text.split("\n\n")[0]
 
 
-@pytest.mark.req("TIL-3", "TIL-2")
+@pytest.mark.req("TIL-2", "TIL-4")
 def test_tiles_is_the_printed_map_on_every_level(play):
     game = practice.find("push")
     workspace, report = play(game.open(0))
@@ -44,7 +44,7 @@ def test_tiles_is_the_printed_map_on_every_level(play):
     assert all(f"\n{symbol} = " in workspace.look().text for symbol in known)
 
 
-@pytest.mark.req("TIL-1", "TIL-4")
+@pytest.mark.req("TIL-4")
 def test_other_tiles_can_be_asked_for_and_the_printed_ones_again(play):
     workspace, _ = play(Toy(ROOM))
     rows = printed(workspace, "tiles().rows")
@@ -64,7 +64,7 @@ def test_a_tile_is_clicked_in_one_call(play):
     assert "Level 1 won" in workspace.run("act(click_tile(*tiles().find('G')[0]))").text
 
 
-@pytest.mark.req("TIL-6", "REP-7")
+@pytest.mark.req("REP-7")
 def test_reports_tiles_and_the_world_map_number_a_scrolled_level_alike(play):
     game = practice.find("shaft")
     workspace, _ = play(game.open(1))
@@ -79,7 +79,7 @@ def test_reports_tiles_and_the_world_map_number_a_scrolled_level_alike(play):
     assert printed(workspace, code) == "(True, 'V', 15)"
 
 
-@pytest.mark.req("TIL-4")
+@pytest.mark.req("TIL-8")
 def test_reports_show_the_players_view_and_what_it_missed(play):
     workspace, _ = play(Toy(ROOM, available=("right", "left", "click")))
     workspace.run(WHERE)
@@ -92,7 +92,7 @@ def test_reports_show_the_players_view_and_what_it_missed(play):
     assert "Your view" not in workspace.run("set_view(None); act('left')").text
 
 
-@pytest.mark.req("TIL-4")
+@pytest.mark.req("TIL-8")
 def test_a_view_may_print_or_return_rows_and_outlives_a_crash(play):
     workspace, _ = play(Toy(ROOM))
     workspace.run("def rows(grid): return tiles(grid).rows[:2]\nset_view(rows)")
@@ -102,7 +102,7 @@ def test_a_view_may_print_or_return_rows_and_outlives_a_crash(play):
     assert result.startswith("Played right.\nYour view: 9\n")
 
 
-@pytest.mark.req("TIL-4")
+@pytest.mark.req("TIL-8")
 def test_a_broken_view_loses_nothing(play):
     workspace, _ = play(Toy(ROOM))
     assert "takes a function" in workspace.run("set_view('x')").text

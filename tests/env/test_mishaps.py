@@ -8,8 +8,6 @@ from blindplay.settings.workspace import WorkspaceSettings
 from tests.support.corridor import corridor_session
 from tests.support.sessions import open_session
 
-pytestmark = pytest.mark.req("WORK-12")
-
 FLOOD = "\nfor n in range(8): open(f'big{n}', 'wb').write(bytes(2**20))"
 
 

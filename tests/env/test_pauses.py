@@ -133,7 +133,6 @@ def test_a_restart_names_the_paused_call_as_lost_and_keeps_its_variables(run):
     assert "no call is paused" in run("more()") and run("kept") == "7"
 
 
-@pytest.mark.req("WORK-1")
 def test_search_is_offered_once_after_a_slow_search_by_hand(run):
     assert "help(search)" not in run("spin()")
     run("def solve():\n    seen = set()\n    while not go: seen.add(0)")
@@ -142,7 +141,7 @@ def test_search_is_offered_once_after_a_slow_search_by_hand(run):
     assert "help(search)" not in run("solve()")
 
 
-@pytest.mark.req("WORK-1")
+@pytest.mark.req("WORK-13")
 def test_taking_our_names_strands_nobody(unhurried):
     run = unhurried
     run("for act in ['left']: act(act)\ngoal = (1, 2); text = text()")
@@ -174,7 +173,7 @@ def step(at, action): return at + {'left': -1, 'right': 1}.get(action, 0)
 '''
 
 
-@pytest.mark.req("WORK-1")
+@pytest.mark.req("CTX-4")
 def test_definitions_are_listed_and_their_source_outlives_a_restart(tmp_path):
     with opened(tmp_path, call_seconds=600) as workspace:
         workspace.run(MODEL)
@@ -195,7 +194,7 @@ def step(at, action): return {'right': at + 1, 'left': at}.get(action)
 """
 
 
-@pytest.mark.req("PLN-9", "PLN-13")
+@pytest.mark.req("PLN-15")
 def test_a_plan_is_tested_found_and_guarded_in_three_lines(unhurried):
     run = unhurried
     run(RULES + "act('left', 'right')")

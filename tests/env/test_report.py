@@ -108,7 +108,7 @@ def test_any_batch_on_any_board_is_short(grain):
     assert len(report) < 1000
 
 
-@pytest.mark.req("REP-9")
+@pytest.mark.req("REP-1")
 def test_first_tries_are_told_one_by_one_and_later_ones_summed():
     def there_and_back(first):
         moves = [(at(0), at(2), "right"), (at(2), at(2), "up"), (at(2), at(0), "left")]
@@ -126,7 +126,6 @@ def test_first_tries_are_told_one_by_one_and_later_ones_summed():
     assert "back to (10,0)" in game.turn(*there_and_back(3))
 
 
-@pytest.mark.req("REP-3")
 def test_an_animation_is_flagged_only_where_nothing_else_shows_it():
     game, red = Game(), board(floor="R")
     assert "Nothing changed, but trace(0) shows an animation." in game.turn(
@@ -135,7 +134,6 @@ def test_an_animation_is_flagged_only_where_nothing_else_shows_it():
     assert "trace" not in game.turn(step_through(at(0), red, at(2)))
 
 
-@pytest.mark.req("REP-4")
 def test_what_is_new_is_said_once():
     game, key = Game(), ("YY Y.", 30, 30)
     assert "New: colour Y; 2x2 Y at (30,30)." in game.turn(*walk(at(0), at(0, key)))
@@ -144,7 +142,6 @@ def test_what_is_new_is_said_once():
     assert game.reporter.novel(step_through(at(0), at(0, ("YYY", 5, 5)))) == "1x3 Y at (5,5)"
 
 
-@pytest.mark.req("REP-4")
 def test_a_resized_frame_is_not_news():
     def framed(side):
         return at(0, (np.pad(np.full((side, side), 5, np.int8), 1, constant_values=2), 20, 20))
@@ -153,7 +150,6 @@ def test_a_resized_frame_is_not_news():
     assert "New" not in Game(framed(20)).turn(won, level=2)
 
 
-@pytest.mark.req("REP-4")
 def test_the_one_new_object_is_named_among_resized_bars_and_fragments():
     ring, hook = "GGGG G..G G..G GGGG", "RRRY R... R..."
     first = at(0, ("YYYYYYYY", 3, 3), (ring, 20, 20), (hook, 30, 30))
@@ -172,7 +168,6 @@ def test_of_a_very_long_batch_the_end_is_followed_and_the_rest_summed():
     assert lines[2].endswith("(200 moves), back to (10,2)")
 
 
-@pytest.mark.req("SEE-9")
 def test_a_scroll_is_noticed_even_when_it_passes_a_whole_view():
     views = [world(0)[row : row + 64, :64] for row in range(0, 96, 16)]
     reporter = Game(views[0]).reporter
@@ -232,7 +227,6 @@ def test_a_won_game_says_so():
     assert report.endswith("The game is won: 3 levels, 1 action used.")
 
 
-@pytest.mark.req("REP-6")
 def test_the_status_says_what_can_be_done():
     game, move = Game(), step_through(at(0), at(2))
     assert "Actions: up, down, left, right." in game.opening
@@ -246,7 +240,6 @@ def test_the_status_says_what_can_be_done():
     assert 'Only "reset" is accepted' in report
 
 
-@pytest.mark.req("REP-6")
 def test_a_bar_that_fills_twice_is_told_as_it_is_and_then_counted_whole():
     def lap(used):
         bar = np.full((1, 64), 11, np.int8)
@@ -267,7 +260,6 @@ def test_a_bar_that_fills_twice_is_told_as_it_is_and_then_counted_whole():
     assert reports[-1].endswith("timer bar empty in about 118.")
 
 
-@pytest.mark.req("REP-7")
 def test_a_picture_comes_when_the_board_changed():
     game = Game()
     game.turn(*walk(at(0), at(2)))
@@ -276,7 +268,7 @@ def test_a_picture_comes_when_the_board_changed():
     assert game.picture is None
 
 
-@pytest.mark.req("REP-7", "SEE-11")
+@pytest.mark.req("REP-7")
 def test_boards_and_reports_in_digits_without_pictures():
     game, step = Game(pictures=False, symbols=DIGITS), winning_step()
     assert np.array_equal(rebuilt(game.opening, symbols=DIGITS), at(0))
@@ -287,7 +279,7 @@ def test_boards_and_reports_in_digits_without_pictures():
     assert game.picture is None
 
 
-@pytest.mark.req("REP-8")
+@pytest.mark.req("REP-2")
 @pytest.mark.slow
 def test_recorded_reports_are_short(public_games, shared_data):
     lengths = [len(report) for run in recorded_runs()[::4] for report in reports(run, Costs())]

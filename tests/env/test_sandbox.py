@@ -201,7 +201,7 @@ def test_no_socket_can_be_reached(kernel, unisolated, tmp_path_factory, kind, pl
         assert select.select([listener], [], [], 60)[0]
 
 
-@pytest.mark.req("BOX-8")
+@pytest.mark.req("BOX-7")
 @pytest.mark.parametrize(
     "attempt",
     [
@@ -221,7 +221,7 @@ def test_another_process_cannot_be_touched(kernel, unisolated, bystander, attemp
     printed(unisolated, code)
 
 
-@pytest.mark.req("BOX-8")
+@pytest.mark.req("BOX-7")
 def test_another_process_cannot_be_traced(kernel, bystander):
     attach = 16
     assert printed(kernel, f"ctypes.CDLL(None).ptrace({attach}, {bystander.pid}, 0, 0)") == "-1"
@@ -281,7 +281,7 @@ def test_other_systems_are_told_what_to_do(unprobed, monkeypatch, platform):
         backends.choose("auto")
 
 
-@pytest.mark.req("BOX-4", "BOX-5")
+@pytest.mark.req("BOX-5")
 def test_the_first_landlock_abi_is_enough(monkeypatch, tmp_path):
     require("landlock")
     monkeypatch.setattr("py_landlock.get_abi_version", lambda: 1)

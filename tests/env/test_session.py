@@ -39,7 +39,7 @@ def test_a_reset_keeps_the_level_even_when_the_game_has_reloaded_it_unseen(sessi
     assert (session.obs.level, session.obs.actions_used) == (2, 4)
 
 
-@pytest.mark.req("GAME-3")
+@pytest.mark.req("GAME-4")
 def test_only_reset_follows_a_death(session):
     assert play(session, "right", "right", "up")[-1].outcome == "death"
     assert (session.obs.state, session.obs.actions) == ("dead", ("reset",))
@@ -49,7 +49,7 @@ def test_only_reset_follows_a_death(session):
     assert (session.obs.state, session.obs.level, session.obs.actions_used) == ("playing", 2, 4)
 
 
-@pytest.mark.req("GAME-3")
+@pytest.mark.req("GAME-4")
 def test_play_stops_at_the_win(session):
     assert play(session, *WIN)[-1].outcome == "win"
     assert (session.obs.level, session.obs.levels_completed) == (3, 3)
@@ -68,7 +68,7 @@ def test_an_illegal_action_is_never_sent(session, action):
     assert list(steps(session.journal.log.events())) == []
 
 
-@pytest.mark.req("GAME-5")
+@pytest.mark.req("REP-5")
 def test_the_winning_frame_is_apart_from_the_next_level(session):
     step = play(session, "right", "right")[-1]
     assert (step.outcome, step.level, len(step.frames)) == ("level", 1, 1)
@@ -77,7 +77,6 @@ def test_the_winning_frame_is_apart_from_the_next_level(session):
     assert np.array_equal(session.obs.grid, step.next_level)
 
 
-@pytest.mark.req("GAME-6")
 def test_history_survives_a_game_that_redraws_its_arrays(session):
     first = session.act("right")
     play(session, "right", "left", "left")
@@ -86,7 +85,6 @@ def test_history_survives_a_game_that_redraws_its_arrays(session):
         first.after[0, 0] = 0
 
 
-@pytest.mark.req("GAME-7")
 def test_clicks_are_row_then_column_and_do_not_cross_between_threads(tmp_path):
     sessions = [corridor_session(tmp_path / str(row)) for row in range(6)]
 
@@ -100,7 +98,6 @@ def test_clicks_are_row_then_column_and_do_not_cross_between_threads(tmp_path):
     assert painted == [[[row, col] for col in range(60)] for row in range(6)]
 
 
-@pytest.mark.req("GAME-7")
 def test_an_action_is_its_spelling_and_survives_pickling():
     action = pickle.loads(pickle.dumps(Action(" Click( 3,4 ) ")))
     assert (action, action.name, action.row, action.col) == ("click(3, 4)", "click", 3, 4)
@@ -108,7 +105,6 @@ def test_an_action_is_its_spelling_and_survives_pickling():
         click(1.5, 2)
 
 
-@pytest.mark.req("GAME-9")
 def test_an_action_on_which_the_game_raises_is_free_and_changes_nothing(session):
     assert play(session, "right", "undo")[-1].effect == "none"
     assert "failed on undo (ZeroDivisionError)" in session.take_notices()[0]
@@ -118,7 +114,6 @@ def test_an_action_on_which_the_game_raises_is_free_and_changes_nothing(session)
         play(session, *["undo"] * 200)
 
 
-@pytest.mark.req("WORK-12")
 @pytest.mark.parametrize("agent", ["random", "frame-change", "explorer"])
 def test_model_free_agents_play_on_resume_and_verify_in_a_game_that_raises(tmp_path, agent):
     games, run = ("--games-dir", write_corridor(tmp_path / "games")), tmp_path / "run"
@@ -133,7 +128,6 @@ def test_model_free_agents_play_on_resume_and_verify_in_a_game_that_raises(tmp_p
     assert blindplay("verify", run, *games).status == 0
 
 
-@pytest.mark.req("WORK-12")
 def test_an_agent_may_act_from_several_threads(session):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(session.act, [click(0, col) for col in range(60)]))
@@ -150,7 +144,7 @@ def test_the_journal_rebuilds_the_history(session):
         assert np.array_equal(ours.before, theirs.before)
 
 
-@pytest.mark.req("RUN-6")
+@pytest.mark.req("RUN-5")
 def test_a_resume_notices_a_game_that_has_changed(session, tmp_path):
     play(session, "left", "right")
     session.journal.close()

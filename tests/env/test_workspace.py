@@ -121,7 +121,6 @@ def test_a_batch_stops_at_a_scroll_on_request(tmp_path):
         assert "scroll" in workspace.run("print(world_map())").text.lower()
 
 
-@pytest.mark.req("WORK-4")
 def test_pictures_come_with_the_report(workspace, session):
     assert len(workspace.opening().pictures) == 1
     assert len(workspace.run("act('right')").pictures) == 1
@@ -131,7 +130,6 @@ def test_pictures_come_with_the_report(workspace, session):
     assert Image.open(session.journal.log.pictures / result.pictures[0]).format == "PNG"
 
 
-@pytest.mark.req("WORK-4", "WORK-5")
 def test_pictures_can_be_off_and_boards_can_be_digits(session):
     with Workspace(session, WorkspaceSettings(pictures=False, board="digits")) as workspace:
         assert workspace.opening().pictures == workspace.run("act('right')").pictures == ()
@@ -139,7 +137,6 @@ def test_pictures_can_be_off_and_boards_can_be_digits(session):
         assert "11999911" in workspace.run("text(crop=(30, 22, 30, 29))").text
 
 
-@pytest.mark.req("WORK-5")
 def test_every_tool_works_with_its_defaults(workspace):
     workspace.run("act('right')")
     assert "SSBBBBSS" in workspace.run("text(crop=(30, 22, 30, 29))").text
@@ -167,7 +164,7 @@ def test_a_guess_is_judged_by_its_predicate(workspace, session):
     assert latest == {1: "ruled out", 2: "confirmed", 3: "ruled out"}
 
 
-@pytest.mark.req("WORK-7")
+@pytest.mark.req("CTX-4")
 def test_memory_lists_what_must_outlive_a_compaction(workspace):
     workspace.run(
         "def route(a, b): pass\ngoal('go right')\nopen('notes.md', 'w').write('up kills')"
@@ -177,7 +174,7 @@ def test_memory_lists_what_must_outlive_a_compaction(workspace):
         assert kept in memory
 
 
-@pytest.mark.req("WORK-8")
+@pytest.mark.req("AGT-7")
 def test_a_read_only_workspace_sees_everything_and_cannot_act(workspace, session):
     workspace.run("act('right'); goal('go right')")
     with Workspace(session, WorkspaceSettings(), read_only=True) as adviser:
@@ -186,7 +183,7 @@ def test_a_read_only_workspace_sees_everything_and_cannot_act(workspace, session
     assert (len(session.history), len(events(session, Called))) == (1, 1)
 
 
-@pytest.mark.req("WORK-10")
+@pytest.mark.req("BOX-13")
 def test_forged_requests_are_refused(workspace, session):
     for request in (
         "'nonsense'",
@@ -203,7 +200,7 @@ def test_forged_requests_are_refused(workspace, session):
     assert actions(session) == []
 
 
-@pytest.mark.req("WORK-11")
+@pytest.mark.req("ALR-1")
 def test_an_alert_reaches_the_player_and_the_journal(tmp_path):
     session = corridor_session(tmp_path)
     with Workspace(session, WorkspaceSettings()) as workspace:
@@ -235,7 +232,7 @@ class Pacing:
         return Response(own_frames([grid]), "playing", 0, 1, ("left", "right", "space"))
 
 
-@pytest.mark.req("WORK-11")
+@pytest.mark.req("ALR-1")
 @pytest.mark.parametrize(("last", "alerted"), [("right", True), ("space", False)])
 def test_a_turn_that_finds_something_new_is_not_called_stuck(tmp_path, last, alerted):
     with Workspace(open_session(tmp_path, engine=Pacing()), WorkspaceSettings()) as workspace:
@@ -243,7 +240,7 @@ def test_a_turn_that_finds_something_new_is_not_called_stuck(tmp_path, last, ale
     assert ("stuck" in text) == alerted
 
 
-@pytest.mark.req("RUN-5", "RUN-6")
+@pytest.mark.req("RUN-5")
 @pytest.mark.parametrize(
     ("rerun", "played"),
     [("act(plan())", ["left", "left", "right"]), ("act('up')", ["left", "left", "up"])],
@@ -268,7 +265,6 @@ def test_a_cut_call_is_finished_without_repeating_an_action(session, tmp_path, r
     assert resumed.spent.actions == 3
 
 
-@pytest.mark.req("WORK-12")
 def test_idle_turns_are_replies_and_not_calls(workspace):
     def reply(*calls):
         return "".join(workspace.run(c, same_turn=n > 0).text for n, c in enumerate(calls))
@@ -278,7 +274,6 @@ def test_idle_turns_are_replies_and_not_calls(workspace):
     assert "Your last 4 turns played no action" in reply("1", "1")
 
 
-@pytest.mark.req("WORK-12")
 def test_a_result_says_whether_its_call_failed(session):
     calls = ["1", "1 / 0", "import os; os._exit(1)", "while True: pass", "act('left')"]
     with Workspace(session, WorkspaceSettings(call_seconds=0.5)) as workspace:

@@ -47,7 +47,7 @@ def over_mcp(calls, *flags):
     return asyncio.run(talk())
 
 
-@pytest.mark.req("EXT-2")
+@pytest.mark.req("EXT-4")
 def test_a_game_is_played_from_a_shell(out, games_dir):
     opened = blindplay("open", "corr", "--games-dir", games_dir, "--out", out, "--max-actions", 4)
     assert "Every level can be won" in opened.out and "Level 1 of 3" in opened.out
@@ -66,7 +66,6 @@ def test_a_game_is_played_from_a_shell(out, games_dir):
     assert late.status == 2 and "is over" in late.err
 
 
-@pytest.mark.req("EXT-3")
 def test_an_idle_session_ends_and_is_picked_up(out):
     blindplay("open", "maze", "--out", out, "--idle-seconds", 0.3)
     blindplay(
@@ -80,7 +79,6 @@ def test_an_idle_session_ends_and_is_picked_up(out):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the keeper through SO_PEERCRED")
-@pytest.mark.req("EXT-3")
 def test_a_killed_session_is_picked_up(out):
     blindplay("open", "maze", "--out", out)
     blindplay("run", out, stdin="act('up')")
@@ -93,7 +91,7 @@ def test_a_killed_session_is_picked_up(out):
     assert blindplay("run", out, stdin="print(obs.actions_used)").out.startswith("1\n")
 
 
-@pytest.mark.req("EXT-1")
+@pytest.mark.req("EXT-4")
 def test_an_mcp_client_plays_several_games_in_one_run(out, games_dir):
     write_corridor(games_dir, "else-v1")
     calls = [
@@ -146,7 +144,6 @@ def test_every_way_of_playing_gets_the_same_words_and_journal(tmp_path, out, gam
     assert len({run.info.sandbox for run in runs}) == 1
 
 
-@pytest.mark.req("EXT-3")
 @pytest.mark.parametrize("reused", [False, True])
 def test_a_shell_session_follows_its_folder(tmp_path, out, games_dir, reused):
     old = tmp_path / "old"
@@ -162,7 +159,7 @@ def test_a_shell_session_follows_its_folder(tmp_path, out, games_dir, reused):
     assert old.exists() == reused and not list(old.glob("*"))
 
 
-@pytest.mark.req("EXT-1")
+@pytest.mark.req("EXT-4")
 def test_an_mcp_client_is_told_that_its_folder_has_moved(tmp_path, out):
     old = tmp_path / "old"
 

@@ -10,7 +10,6 @@ from tests.support.kernels import require
 from tests.support.sessions import open_session
 
 
-@pytest.mark.req("EXT-5")
 @pytest.mark.parametrize("name", ["push", "match"])
 def test_a_models_real_code_still_plays_the_same_actions(name, tmp_path):
     require("auto")

@@ -41,7 +41,7 @@ def test_a_winning_list_wins_through_any_disguise(game, disguise, seed, false_st
     assert result(disguised(game.open(seed), disguise), mapped) == plain
 
 
-@pytest.mark.req("DIS-2")
+@pytest.mark.req("DIS-1")
 @examples
 @given(seeds, cells, cells)
 def test_a_click_lands_on_what_is_shown_there(seed, row, col):
@@ -53,7 +53,7 @@ def test_a_click_lands_on_what_is_shown_there(seed, row, col):
     assert disguise.action(shown) == click(row, col)
 
 
-@pytest.mark.req("DIS-2")
+@pytest.mark.req("DIS-1")
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("arrow", ARROWS)
 def test_an_arrow_moves_the_way_it_points(seed, arrow):
@@ -65,13 +65,12 @@ def test_an_arrow_moves_the_way_it_points(seed, arrow):
     assert tuple(np.sign(place(engine.send(arrow)) - place(engine.opening))) == ARROWS[arrow]
 
 
-@pytest.mark.req("DIS-2")
+@pytest.mark.req("DIS-1")
 def test_the_legal_actions_are_reflected_too():
     toy = Toy("@", available=("left", "right", "space"))
     assert disguised(toy, 2).opening.available == ("up", "down", "space")
 
 
-@pytest.mark.req("DIS-3")
 @examples
 @given(seeds)
 def test_every_colour_and_the_layout_change(seed):
@@ -82,13 +81,13 @@ def test_every_colour_and_the_layout_change(seed):
     assert disguise.action("click(1, 2)") != "click(1, 2)"
 
 
-@pytest.mark.req("DIS-3")
+@pytest.mark.req("LOG-5")
 def test_a_seed_gives_the_same_disguise_in_every_release():
     colours = (15, 12, 7, 14, 3, 13, 1, 8, 9, 0, 5, 4, 10, 2, 11, 6)
     assert Disguise.from_seed(1) == Disguise(colours, False, False, True)
 
 
-@pytest.mark.req("DIS-1", "DIS-3")
+@pytest.mark.req("DIS-1")
 def test_the_flag_disguises_a_run(tmp_path):
     def play(name, *flags):
         flags = "--out", tmp_path / name, "--json", *flags

@@ -10,7 +10,6 @@ from tests.support.commands import blindplay, blindplay_process
 from tests.support.corridor import SOURCE, write_corridor
 
 
-@pytest.mark.req("GAME-1")
 def test_a_bare_name_takes_the_latest_download(tmp_path):
     write_corridor(tmp_path, "corr-new", date_downloaded="2026-05-01T00:00:00Z")
     write_corridor(tmp_path, "corr-old", date_downloaded="2026-01-01T00:00:00")
@@ -26,7 +25,6 @@ def test_a_bare_name_takes_the_latest_download(tmp_path):
         ids("cor")
 
 
-@pytest.mark.req("GAME-1")
 def test_metadata_saved_on_windows_is_read(tmp_path):
     path = write_corridor(tmp_path) / "corr/v1/metadata.json"
     text = json.dumps(json.loads(path.read_text()), indent=2)
@@ -34,7 +32,7 @@ def test_metadata_saved_on_windows_is_read(tmp_path):
     assert find_games([], tmp_path)[0].open(0).baselines.actions == (2, 2, 2)
 
 
-@pytest.mark.req("GAME-9")
+@pytest.mark.req("CLI-6")
 @pytest.mark.parametrize(("text", "cause"), [("{", "not JSON"), ("{}", "game_id: Field required")])
 def test_broken_metadata_is_named(tmp_path, text, cause):
     (write_corridor(tmp_path) / "corr/v1/metadata.json").write_text(text)
@@ -42,14 +40,14 @@ def test_broken_metadata_is_named(tmp_path, text, cause):
         find_games([], tmp_path)
 
 
-@pytest.mark.req("GAME-9")
+@pytest.mark.req("CLI-6")
 def test_missing_source_is_named(tmp_path):
     (write_corridor(tmp_path) / "corr/v1/corridor.py").unlink()
     with pytest.raises(RunError, match="source file not found"):
         find_games([], tmp_path)[0].open(0)
 
 
-@pytest.mark.req("GAME-8", "CLI-2")
+@pytest.mark.req("CLI-2")
 def test_the_toolkits_environment_changes_nothing(tmp_path):
     (tmp_path / ".env.example").write_text("LEAKED=yes\n")
     (tmp_path / "spy.py").write_text(
@@ -98,7 +96,6 @@ def stand_in(monkeypatch):
         server.shutdown()
 
 
-@pytest.mark.req("GAME-10")
 def test_download_fetches_games_that_then_play(stand_in, tmp_path):
     stand_in.listed = ["corr-v1"]
     ran = blindplay("games", "download", "--games-dir", tmp_path, "--json")
@@ -107,7 +104,6 @@ def test_download_fetches_games_that_then_play(stand_in, tmp_path):
     assert find_games([], tmp_path)[0].open(0).opening.levels == 3
 
 
-@pytest.mark.req("GAME-10")
 @pytest.mark.parametrize(("listed", "cause"), [([], "no games"), (["corr-v1", "gone-v1"], "404")])
 def test_download_reports_a_failure(stand_in, tmp_path, listed, cause):
     stand_in.listed = listed

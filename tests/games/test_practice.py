@@ -56,7 +56,6 @@ def reachable(puzzle, moves):
     return seen
 
 
-@pytest.mark.req("GEN-1")
 def test_names_spell_the_variants():
     assert [game.game_id for game in practice.games()] == list(FINGERPRINTS)
     for name in ("maze", "push-nobar", "lights-mini", "maze-mini-nobar"):
@@ -64,7 +63,6 @@ def test_names_spell_the_variants():
     assert [practice.find(name) for name in ("", "mini", "maze-", "maze-big")] == [None] * 4
 
 
-@pytest.mark.req("GEN-1")
 def test_listing_and_solving_import_no_toolkit():
     code = "import sys; from blindplay.games import practice; practice.games()[0].solution(0)"
     assert not {"arcengine", "arc_agi"} & set(python(code + "; print(*sys.modules)"))
@@ -80,7 +78,7 @@ def test_the_solution_wins_in_the_baseline(game, seed):
     assert baselines.source == "solver"
 
 
-@pytest.mark.req("GEN-3")
+@pytest.mark.req("GEN-2")
 @every_family
 def test_no_shorter_plan_wins(game):
     for level in levels(game):
@@ -106,7 +104,6 @@ def test_two_plays_of_a_seed_share_nothing(game):
     assert np.array_equal(idle.send(game.solution(0)[0][0]).frames, responses[0].frames)
 
 
-@pytest.mark.req("GEN-5")
 @every_family
 def test_seeds_differ(game):
     looks = [seeded_look(game.family, seed) for seed in range(30)]
@@ -117,7 +114,6 @@ def test_seeds_differ(game):
     assert levels(game, 0)[-1].puzzle != levels(game, 1)[-1].puzzle
 
 
-@pytest.mark.req("GEN-5")
 def test_some_seeds_swap_the_arrows():
     maze = practice.find("maze").family
     for seed in range(6):
@@ -126,7 +122,6 @@ def test_some_seeds_swap_the_arrows():
         assert (keys["up"] != "up") == (seed % 3 == 2)
 
 
-@pytest.mark.req("GEN-6")
 @every_family
 def test_an_empty_bar_is_a_death(game):
     timed, untimed = game.open(0), practice.find(game.game_id + "-nobar").open(0)
@@ -143,7 +138,6 @@ def test_an_empty_bar_is_a_death(game):
     assert {untimed.send(idle).state for _ in range(200)} == {"playing"}
 
 
-@pytest.mark.req("GEN-6")
 @every_family
 def test_any_legal_play_leaves_a_level_that_resets(game):
     engine, rng = game.open(1), random.Random(1)
@@ -159,7 +153,6 @@ def test_any_legal_play_leaves_a_level_that_resets(game):
     assert state == "won"
 
 
-@pytest.mark.req("GEN-7")
 @every_family
 def test_later_levels_bring_new_sprites(game):
     first, *later = (
@@ -169,7 +162,6 @@ def test_later_levels_bring_new_sprites(game):
     assert len(set().union(*later) - first) >= 2
 
 
-@pytest.mark.req("GEN-10")
 @over([game for game in practice.variants() if game.timed])
 def test_states_look_different(game):
     for level in levels(game):
@@ -177,7 +169,6 @@ def test_states_look_different(game):
         assert len({level.screen.draw(s, None).tobytes() for s in states}) == len(states)
 
 
-@pytest.mark.req("GEN-11")
 @over([game for game in practice.variants() if game.mini and not game.timed])
 def test_mini_games_fit_the_corner(game):
     for seed in range(12):
@@ -189,19 +180,17 @@ def test_mini_games_fit_the_corner(game):
             assert np.argwhere(frame != frame[-1, -1]).max() < 9
 
 
-@pytest.mark.req("GEN-12")
+@pytest.mark.req("TRAIN-5")
 def test_training_and_test_seeds_are_apart():
     assert not any(seed in practice.TRAIN_SEEDS for seed in practice.TEST_SEEDS)
 
 
 @pytest.mark.slow
-@pytest.mark.req("GEN-12")
 @every_family
 def test_random_scores_under_one(game):
     assert mean(random_score(game, seed) for seed in practice.TEST_SEEDS[:5]) < 1
 
 
-@pytest.mark.req("GEN-13")
 @every_family
 def test_undo_takes_a_move_back(game):
     engine = practice.find(game.game_id + "-nobar").open(1)
@@ -213,7 +202,6 @@ def test_undo_takes_a_move_back(game):
         assert np.array_equal(engine.send(Action("undo")).frames, engine.opening.frames)
 
 
-@pytest.mark.req("GEN-14")
 def test_the_toolkit_plays_a_game_from_a_folder(tmp_path):
     game = practice.find("lights")
     [stored] = find_games([write_game(tmp_path, "lights", seed=2)], tmp_path)

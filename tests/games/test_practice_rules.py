@@ -10,8 +10,6 @@ from blindplay.games.practice.course import build_course
 from blindplay.games.practice.families import beacons, herd, ice, lights, match, maze, push, shaft
 from blindplay.games.practice.layouts import room
 
-pytestmark = pytest.mark.req("GEN-7")
-
 NONE = frozenset()
 
 
@@ -69,7 +67,6 @@ def test_a_box_needs_room_and_a_target_of_its_colour():
     assert pushed("floor floor floor floor", (1, 2), (1, 3)) == (False, False)
 
 
-@pytest.mark.req("GEN-8")
 def test_a_slide_takes_gems_passes_a_shut_exit_and_stops_on_sand():
     ground = corridor("floor floor floor sand hole floor")
     puzzle = ice.Ice(ground, ice.State((1, 1), frozenset({(1, 3)})), exit=(1, 2))
@@ -78,7 +75,6 @@ def test_a_slide_takes_gems_passes_a_shut_exit_and_stops_on_sand():
     assert puzzle.lost(after(puzzle, "right", "right"))
 
 
-@pytest.mark.req("GEN-8")
 def test_digging_drops_the_player_as_far_as_the_spikes():
     start = shaft.State((1, 1), crates=frozenset({(2, 1)}), gems=NONE)
     puzzle = shaft.Shaft(room(4, 1) | {(3, 1): "spikes"}, start, exit=(4, 1))
@@ -87,7 +83,6 @@ def test_digging_drops_the_player_as_far_as_the_spikes():
     assert puzzle.lost(after(puzzle, "space"))
 
 
-@pytest.mark.req("GEN-8")
 def test_a_fall_animates_and_scrolls():
     game = practice.find("shaft-nobar")
     engine, (first, second, *_) = game.open(0), game.solution(0)
@@ -125,7 +120,6 @@ def test_only_a_selected_piece_moves_and_only_where_it_may(gate, mark, moves):
     assert after(puzzle, (1, 1), "right").cells == ((1, 1 + moves),)
 
 
-@pytest.mark.req("GEN-9")
 def test_a_full_gauge_wins_nothing_and_an_empty_one_kills():
     start = beacons.State((1, 3), 3, dark=frozenset({(1, 1)}), batteries=NONE)
     puzzle = beacons.Beacons(corridor("beacon mud floor charger"), start, gauge=[(3, 0)] * 8)

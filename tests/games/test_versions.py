@@ -62,7 +62,6 @@ def test_a_run_keeps_the_version_that_it_played(games_dir, tmp_path):
     assert blindplay("verify", run, "--json").json["score"] == 100
 
 
-@pytest.mark.req("GAME-11")
 @pytest.mark.parametrize(
     ("said", "label"), [({}, "metadata"), ({"baseline_source": "human"}, "human")]
 )

@@ -67,7 +67,6 @@ def test_cut_off_thinking_never_becomes_the_memory(field, talk):
     assert chat.summary == SUMMARY
 
 
-@pytest.mark.req("CTX-7")
 @pytest.mark.parametrize(
     ("owner", "closing"),
     [
@@ -87,7 +86,6 @@ def test_after_a_cut_the_next_request_alone_closes_the_thinking(owner, closing, 
     assert closed == [False, True, False]
 
 
-@pytest.mark.req("CTX-7")
 def test_without_a_usable_budget_the_thinking_is_turned_off(talk):
     def script(seen):
         if "thinking_token_budget" in seen.body:
@@ -101,7 +99,6 @@ def test_without_a_usable_budget_the_thinking_is_turned_off(talk):
     assert chat.ask().calls
 
 
-@pytest.mark.req("CTX-7")
 def test_one_thought_gets_only_a_share_of_a_games_time(tmp_path):
     with ModelServer(in_order(say("Hm.")), card=card(owned_by="llamacpp")) as server:
         settings = server.settings()
@@ -114,7 +111,6 @@ def test_one_thought_gets_only_a_share_of_a_games_time(tmp_path):
     assert [seen.body.get("thinking_budget_tokens") for seen in server.requests] == [300, None]
 
 
-@pytest.mark.req("CTX-7")
 @pytest.mark.parametrize("field", ["reasoning_content", "content"])
 @pytest.mark.parametrize("line", ["I should go left. ", "Step {n}: I should go left. ", "a"])
 def test_a_cut_off_loop_goes_back_shortened(field, line, talk):
@@ -173,7 +169,6 @@ def test_a_template_that_drops_reasoning_is_not_taken_for_a_cut(talk):
     assert chat.replies == 9
 
 
-@pytest.mark.req("LLM-6")
 def test_a_providers_picture_limit_brings_a_compaction_and_no_trim(session, picture):
     class Limited:
         traits = Traits(window=10**6, max_pictures=100)

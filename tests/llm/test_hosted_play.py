@@ -71,7 +71,7 @@ def test_doctor_names_the_efforts_that_a_model_takes(tmp_path, monkeypatch):
     assert "minimal, low, medium, high" in " ".join((ran.out + ran.err).split())
 
 
-@pytest.mark.req("LLM-7", "LLM-8", "CTX-6")
+@pytest.mark.req("LLM-7", "LLM-8", "LOG-1")
 def test_a_recovered_call_leaves_signed_thinking_as_it_was_after_a_resume(chat_with):
     thinking = THINKING | {"thinking": "```python\nact('up')\n```"}
     with ProviderServer(anthropic(thinking, stop="end_turn")) as server:

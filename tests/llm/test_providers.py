@@ -127,7 +127,7 @@ def claude_card(adaptive=True, efforts=("low", "high"), **fields):
     return {"capabilities": {"thinking": thinking, "effort": effort}, **fields}
 
 
-@pytest.mark.req("LLM-1", "LLM-8", "LLM-9", "LLM-14", "CTX-5", "CTX-6")
+@pytest.mark.req("LLM-1", "LLM-8", "LLM-9", "LLM-14", "LOG-1")
 def test_anthropic(play):
     """platform.claude.com/docs/en/build-with-claude/extended-thinking/troubleshooting"""
     player = play(SONNET, anthropic(THINKING, REDACTED, {"type": "text", "text": "\n\n"}, USE))
@@ -146,7 +146,7 @@ def test_anthropic(play):
     assert reply.usage.cost == pytest.approx((100 * 3 + 900 * 0.3 + 50 * 15) / 1e6)
 
 
-@pytest.mark.req("LLM-1", "LLM-8", "LLM-9", "LLM-14", "CTX-6")
+@pytest.mark.req("LLM-1", "LLM-8", "LLM-9", "LLM-14", "LOG-1")
 def test_openai(play):
     player = play(GPT)
     reply = player.ask()
@@ -202,7 +202,7 @@ def test_the_window_stays_within_200k_and_the_cheapest_tier(play, name, given, w
     assert play(name, **given).endpoint.traits.window == window
 
 
-@pytest.mark.req("LLM-9", "LLM-14", "CTX-5")
+@pytest.mark.req("LLM-9", "LLM-14")
 def test_claudes_cache_lasts_an_hour_and_is_priced_so(play):
     """platform.claude.com/docs/en/build-with-claude/prompt-caching: such a write costs double."""
     written = {"ephemeral_5m_input_tokens": 0, "ephemeral_1h_input_tokens": 1000}
@@ -347,7 +347,7 @@ def test_a_thinking_budget_becomes_what_the_model_takes(play, name, cap, limit, 
     assert thinking_of(player.sent) == asked
 
 
-@pytest.mark.req("CTX-5")
+@pytest.mark.req("LLM-14")
 def test_the_budget_stays_as_the_room_for_a_reply_shrinks(play):
     """Anthropic's troubleshooting page: a changed budget makes the cached messages miss."""
     player = play(SONNET)

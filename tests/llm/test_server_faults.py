@@ -127,7 +127,6 @@ def test_a_fault_of_the_user_stops_at_once(failure, cause, talk, picture):
     assert len(server.requests) == 1
 
 
-@pytest.mark.req("LLM-10")
 @pytest.mark.parametrize("waiting_for", ["a reply", "a retry"])
 def test_a_stop_ends_the_wait(waiting_for):
     def script(seen):
@@ -146,7 +145,6 @@ def test_a_stop_ends_the_wait(waiting_for):
     assert len(server.requests) == 1
 
 
-@pytest.mark.req("LLM-11")
 def test_110_games_wait_on_the_server_together():
     everyone = threading.Barrier(110, timeout=120)
 

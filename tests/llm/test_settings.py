@@ -38,7 +38,7 @@ def test_a_missing_address_or_key_is_named(name, mend):
         connect(ModelSettings(name=name))
 
 
-@pytest.mark.req("LLM-1", "LLM-2")
+@pytest.mark.req("LOG-6")
 @pytest.mark.parametrize("url", ["localhost:8000", f"http://me:{KEY}", f"ftp://me:{KEY}@h"])
 def test_a_bad_address_is_refused_without_quoting_it(url):
     with pytest.raises(ValidationError, match="full address") as error:
@@ -46,7 +46,7 @@ def test_a_bad_address_is_refused_without_quoting_it(url):
     assert KEY not in str(error.value)
 
 
-@pytest.mark.req("LLM-2")
+@pytest.mark.req("LOG-6")
 def test_dumps_hold_no_credentials():
     settings = ModelSettings(name="m", base_url=f"http://me:{KEY}@h/v1?key={KEY}", api_key=KEY)
     assert KEY not in settings.model_dump_json() + repr(settings)
@@ -72,7 +72,7 @@ def test_the_environments_keys_are_not_sent_to_another_server(name, monkeypatch)
     assert KEY not in str(server.requests[0].headers)
 
 
-@pytest.mark.req("LLM-2")
+@pytest.mark.req("LOG-6")
 @pytest.mark.parametrize("where", ["api_key", "password", "query"])
 def test_a_key_that_the_server_echoes_is_hidden(where, session, talk):
     chat, server = talk(in_order(say("Hm.")))

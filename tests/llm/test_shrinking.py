@@ -60,7 +60,7 @@ def assert_none_repeats(requests):
     assert len(set(bodies)) == len(bodies)
 
 
-@pytest.mark.req("LLM-5", "CTX-6")
+@pytest.mark.req("LLM-5", "LOG-1")
 @pytest.mark.parametrize("server_kind", OVERFLOWS)
 def test_an_overflow_shrinks_the_request_and_leads_to_a_summary(server_kind, talk, session):
     def script(seen):
@@ -174,7 +174,6 @@ def test_a_reply_cap_over_the_models_own_is_lowered(said, talk, session):
     assert len(server.requests) <= 7 and not trims(session)
 
 
-@pytest.mark.req("LLM-6")
 def test_a_picture_goes_inside_its_result(talk, picture):
     """After a user's message, Qwen3.5's template drops all earlier reasoning."""
     chat, server = talk(in_order(call("1")))
@@ -183,7 +182,6 @@ def test_a_picture_goes_inside_its_result(talk, picture):
     assert last.pictures == 2 and all(each["role"] != "user" for each in last.messages[2:])
 
 
-@pytest.mark.req("LLM-6")
 @pytest.mark.parametrize(
     "said", ["Image URLs are only allowed for messages with role 'user', not 'tool'", "bad request"]
 )
@@ -200,7 +198,7 @@ def test_a_picture_follows_its_result_where_the_server_insists(said, talk, pictu
     assert [each["role"] for each in last.messages[-4:]] == ["assistant", "tool", "tool", "user"]
 
 
-@pytest.mark.req("LLM-6", "CTX-6")
+@pytest.mark.req("LOG-1")
 @pytest.mark.parametrize(
     "refusal",
     [
@@ -218,7 +216,6 @@ def test_a_picture_limit_is_met_once_and_then_kept(refusal, talk, picture, sessi
     assert transcript(session.journal.log.events()) == chat.messages
 
 
-@pytest.mark.req("LLM-6")
 @pytest.mark.parametrize("server_kind", TEXT_ONLY)
 def test_a_text_only_model_plays_on_without_pictures(server_kind, talk, picture):
     def script(seen):

@@ -38,7 +38,7 @@ def doctor(server, tmp_path, settings=""):
     return blindplay("doctor", *flags)
 
 
-@pytest.mark.req("LLM-15")
+@pytest.mark.req("LLM-8")
 @pytest.mark.parametrize("kind", SERVERS)
 def test_a_model_sees_its_code_and_reasoning_again_though_the_template_drops_them(kind, tmp_path):
     played = play(tmp_path, forgetful, server=options(kind), max_actions=5)
@@ -52,7 +52,7 @@ def test_a_model_sees_its_code_and_reasoning_again_though_the_template_drops_the
         assert last.messages[2]["content"].endswith("```\nWe shall see.")
 
 
-@pytest.mark.req("CLI-7", "LLM-15")
+@pytest.mark.req("CLI-7", "LLM-8")
 @pytest.mark.parametrize("kind", SERVERS)
 def test_doctor_finds_a_template_that_drops_calls_and_reasoning(kind, tmp_path):
     with ModelServer(forgetful, **options(kind)) as server:
@@ -94,7 +94,6 @@ def test_a_rejected_effort_is_said_before_play(kind, path, tmp_path):
     assert not server.requests and not (tmp_path / "run").exists()
 
 
-@pytest.mark.req("LLM-6")
 def test_a_server_that_says_it_reads_no_pictures_is_promised_none(tmp_path):
     routes = {"/props": lambda _: Raw({"modalities": {"vision": False}})}
     played = play(

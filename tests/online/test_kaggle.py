@@ -73,7 +73,7 @@ def test_the_wheels_are_the_versions_in_use_with_the_sandbox_and_the_fast_search
     assert not any(word in line for line in wanted for word in (";", "distributed", "torch"))
 
 
-@pytest.mark.req("KAG-2")
+@pytest.mark.req("KAG-1")
 def test_settings_and_commands_stay_text(build, tmp_path, monkeypatch):
     monkeypatch.setenv("ENVIRONMENTS_DIR", "/home/me/games")
     config = tmp_path / "night.toml"
@@ -91,7 +91,7 @@ def test_settings_and_commands_stay_text(build, tmp_path, monkeypatch):
     assert settings.games_dir is None
 
 
-@pytest.mark.req("KAG-2")
+@pytest.mark.req("CLI-6")
 @pytest.mark.parametrize(
     ("flags", "said"),
     [
@@ -142,7 +142,7 @@ def test_the_scorecard_is_closed_when_every_attempt_has_failed(api, monkeypatch)
     assert len(api.server.closed) == 1
 
 
-@pytest.mark.req("KAG-4")
+@pytest.mark.req("KAG-3")
 @pytest.mark.parametrize("death", [fault(503), fault(404, "model not found")])
 def test_the_explorer_takes_over_mid_game_and_frees_the_seat(tmp_path, death):
     games = [write_game(tmp_path / "games", "maze-mini", n, f"m{n}-v1") for n in range(2)]
@@ -157,7 +157,7 @@ def test_the_explorer_takes_over_mid_game_and_frees_the_seat(tmp_path, death):
     assert all(game["actions"] > 1 for game in result.json["games"])
 
 
-@pytest.mark.req("KAG-4")
+@pytest.mark.req("KAG-3")
 def test_the_explorer_plays_if_the_server_never_started(api):
     api = api(forced=True)
     with ModelServer(in_order(fault(503))) as model:
@@ -165,7 +165,7 @@ def test_the_explorer_plays_if_the_server_never_started(api):
     assert (Run.open(api.run).info.settings["agent"], model.requests) == ("explorer", [])
 
 
-@pytest.mark.req("KAG-5")
+@pytest.mark.req("BOX-1")
 @pytest.mark.parametrize(
     ("choice", "agent", "label"),
     [

@@ -87,7 +87,7 @@ def test_the_model_is_told_of_a_lost_reply_and_its_plan_stops(api):
     assert api.server.applied["corr-v1"] == WIN
 
 
-@pytest.mark.req("API-8")
+@pytest.mark.req("API-7")
 @pytest.mark.parametrize("mode", MODES)
 def test_a_reset_whose_reply_was_lost_does_not_wipe_the_game(api, mode):
     api = api(nth("RESET", 2, DROP_REPLY))
@@ -96,7 +96,7 @@ def test_a_reset_whose_reply_was_lost_does_not_wipe_the_game(api, mode):
     assert api.server.applied["corr-v1"] == script
 
 
-@pytest.mark.req("API-8")
+@pytest.mark.req("API-7")
 @pytest.mark.parametrize("after", ["reset", "left"])
 def test_a_game_that_may_be_won_is_never_reset(api, after):
     api = api(nth("ACTION", 6, DROP_REPLY))
@@ -106,7 +106,7 @@ def test_a_game_that_may_be_won_is_never_reset(api, after):
     assert (len(api.proxy.sent("RESET")), api.server.closed[0].score) == (1, 100)
 
 
-@pytest.mark.req("API-8")
+@pytest.mark.req("API-7")
 def test_play_goes_on_after_a_reset_was_held_back(api):
     api = api(nth("ACTION", 5, DROP_REPLY))
     assert (
@@ -115,7 +115,7 @@ def test_play_goes_on_after_a_reset_was_held_back(api):
     assert api.server.applied["corr-v1"] == WIN
 
 
-@pytest.mark.req("API-8")
+@pytest.mark.req("API-7")
 @pytest.mark.parametrize(
     ("mode", "mishap", "reason"),
     [
@@ -130,7 +130,7 @@ def test_a_lost_opening(api, mode, mishap, reason):
     assert api.server.closed[0].score == (100 if reason == "win" else 0)
 
 
-@pytest.mark.req("API-8")
+@pytest.mark.req("API-7")
 def test_a_reset_that_the_server_turns_into_a_restart_ends_the_game(api):
     api = api()
     game = first_game(play_script(api, [*WIN[:2], "space", "reset", "right"], "--online"))
@@ -138,7 +138,7 @@ def test_a_reset_that_the_server_turns_into_a_restart_ends_the_game(api):
     assert api.server.closed[0].score == pytest.approx(100 / 6)
 
 
-@pytest.mark.req("API-8")
+@pytest.mark.req("API-7")
 def test_a_reset_that_competition_mode_only_charges_is_a_step_with_no_effect(api):
     api = api()
     game = first_game(play_script(api, [*WIN[:2], "space", "reset", *WIN[2:]], "--competition"))
@@ -154,7 +154,6 @@ def test_a_game_that_breaks_on_the_server_fails_alone(api):
     assert "the game failed on undo" in game["note"]
 
 
-@pytest.mark.req("API-9")
 @pytest.mark.parametrize(
     ("mode", "mishap", "fate"),
     [
@@ -180,7 +179,7 @@ def test_a_kill_with_an_action_under_way(api, mode, mishap, fate):
     assert blindplay("verify", api.run, "--games-dir", api.games_dir).status == 0
 
 
-@pytest.mark.req("API-11")
+@pytest.mark.req("API-7")
 @pytest.mark.parametrize("mode", MODES)
 def test_no_action_is_applied_twice_with_one_reply_in_twenty_dropped(tmp_path, mode):
     outcome = measure(tmp_path, mode, games=2, actions=50, seed=1)

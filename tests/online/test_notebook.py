@@ -84,7 +84,7 @@ def kaggle(tmp_path, submission, monkeypatch):
         yield Kaggle(tmp_path / "kaggle", submission, server, proxy)
 
 
-@pytest.mark.req("KAG-1", "KAG-3", "KAG-4")
+@pytest.mark.req("KAG-1", "KAG-3")
 def test_a_rerun_outlives_a_late_gateway_a_dying_model_and_a_killed_player(kaggle):
     def kill_the_player(request):
         if request in kaggle.proxy.sent("ACTION")[19:20]:
@@ -105,7 +105,7 @@ def test_a_rerun_outlives_a_late_gateway_a_dying_model_and_a_killed_player(kaggl
     assert list((kaggle.folder / "working").iterdir()) == []
 
 
-@pytest.mark.req("KAG-4")
+@pytest.mark.req("KAG-3")
 def test_a_rerun_whose_server_never_starts(kaggle):
     said = kaggle.execute(KAGGLE_IS_COMPETITION_RERUN="1", REPLIES="0")
     assert "out of GPU memory" in said
@@ -113,7 +113,6 @@ def test_a_rerun_whose_server_never_starts(kaggle):
     assert kaggle.server.closed[0].total_levels_completed > 0
 
 
-@pytest.mark.req("KAG-6")
 def test_outside_a_rerun_it_writes_the_placeholder_and_rehearses(kaggle):
     import pandas
 

@@ -32,7 +32,7 @@ def test_every_game_is_played_on_one_tagged_scorecard(api):
     assert (result["scorecard"]["score"], result["scorecard"]["closed"]) == (100, True)
 
 
-@pytest.mark.req("API-1", "API-9")
+@pytest.mark.req("API-1")
 def test_the_local_score_is_the_official_one_and_the_run_verifies(api):
     api = api()
     script = ["left", "click(3, 40)", "up", "reset", *WIN[:4]]
@@ -98,7 +98,7 @@ def test_a_missing_or_refused_key_is_named(api, monkeypatch):
     assert len(api.proxy.requests) == 1
 
 
-@pytest.mark.req("API-3")
+@pytest.mark.req("API-1")
 def test_competition_mode_counts_all_games_and_reads_no_scorecard(api):
     api = api(nth("ACTION", 1, DROP_REPLY), games=TWO)
     ran = api.play("corr", "--competition")
@@ -111,7 +111,7 @@ def test_competition_mode_counts_all_games_and_reads_no_scorecard(api):
     assert len(api.proxy.sent("RESET")) == 1  # after a win it would open a second play
 
 
-@pytest.mark.req("API-3")
+@pytest.mark.req("API-1")
 def test_a_competition_server_gives_one_scorecard(api, tmp_path):
     api = api(forced=True)
     assert api.play("--online").json["scorecard"]["score"] == 100
@@ -119,7 +119,6 @@ def test_a_competition_server_gives_one_scorecard(api, tmp_path):
     assert (ran.status, "only one" in ran.err) == (1, True)
 
 
-@pytest.mark.req("API-4")
 def test_all_games_share_the_limit_on_requests(api, monkeypatch):
     api = api(games=TWO)
     monkeypatch.setenv("BLINDPLAY_API_REQUESTS_PER_MINUTE", "2400")
@@ -129,7 +128,6 @@ def test_all_games_share_the_limit_on_requests(api, monkeypatch):
     assert all(moment - began >= number / 40 for number, moment in enumerate(times))
 
 
-@pytest.mark.req("API-4")
 def test_a_429_is_waited_out_and_costs_nothing(api, monkeypatch):
     monkeypatch.setattr(connection, "BUSY_SECONDS", 0.2)
     api = api(nth("ACTION", 2, Mishap(arrives=False, answer=429)))
@@ -138,7 +136,7 @@ def test_a_429_is_waited_out_and_costs_nothing(api, monkeypatch):
     assert [b.time - a.time for a, b in pairwise(api.proxy.sent("ACTION"))][1] >= 0.2
 
 
-@pytest.mark.req("API-5")
+@pytest.mark.req("LOG-6")
 def test_cookies_go_back_and_no_key_is_kept(api):
     api = api(nth("ACTION", 3, Mishap(arrives=False, answer=400)))
     ran = api.play("--online")
@@ -148,7 +146,6 @@ def test_cookies_go_back_and_no_key_is_kept(api):
     assert KEY not in "".join([*stored, ran.out, ran.err])
 
 
-@pytest.mark.req("API-6")
 def test_an_idle_scorecard_warns_everyone_and_spends_nothing(api, monkeypatch):
     monkeypatch.setattr(idle, "WARN_SECONDS", 0.2)
     api = api()
@@ -167,7 +164,6 @@ def test_an_idle_scorecard_warns_everyone_and_spends_nothing(api, monkeypatch):
     assert api.server.applied["corr-v1"] == WIN
 
 
-@pytest.mark.req("API-6")
 def test_the_game_that_acted_last_goes_first_until_one_acts(monkeypatch, tmp_path):
     monkeypatch.setattr(idle, "WARN_SECONDS", 0)
     warnings, scheduler = [], Scheduler([None], slots=1)
@@ -182,7 +178,7 @@ def test_the_game_that_acted_last_goes_first_until_one_acts(monkeypatch, tmp_pat
         assert (a.urgent, list(session.notices)) == (False, [])
 
 
-@pytest.mark.req("API-6", "API-10")
+@pytest.mark.req("API-1")
 def test_an_expired_scorecard_ends_its_games_and_keeps_what_they_earned(api):
     def expire(request):
         if len(api.proxy.sent("ACTION")) == 3:
@@ -195,7 +191,7 @@ def test_an_expired_scorecard_ends_its_games_and_keeps_what_they_earned(api):
     assert game["score"] == pytest.approx(100 / 6)
 
 
-@pytest.mark.req("API-10")
+@pytest.mark.req("API-1")
 def test_the_local_score_outlives_a_failed_close_which_resume_tries_again(api, monkeypatch):
     monkeypatch.setattr(routes, "CLOSE_SECONDS", 0.05)
     api = api(nth("close", ALWAYS, DROP_REQUEST))
@@ -208,7 +204,7 @@ def test_the_local_score_outlives_a_failed_close_which_resume_tries_again(api, m
     assert "is closed" in api.resume().err
 
 
-@pytest.mark.req("API-10")
+@pytest.mark.req("API-1")
 @pytest.mark.parametrize(("mode", "official"), [("--online", 100), ("--competition", None)])
 def test_a_lost_reply_to_closing(api, mode, official):
     api = api(nth("close", 1, DROP_REPLY))
@@ -217,7 +213,6 @@ def test_a_lost_reply_to_closing(api, mode, official):
     assert (result["score"], card["closed"], card["score"]) == (100, True, official)
 
 
-@pytest.mark.req("API-9")
 def test_resume_goes_on_with_the_same_play_and_cookies(api):
     api = api()
     right = call(text="ACTION: right")
@@ -231,7 +226,6 @@ def test_resume_goes_on_with_the_same_play_and_cookies(api):
     assert all(r.headers["cookie"].count("AWSALB=") == 1 for r in api.proxy.sent("cmd"))
 
 
-@pytest.mark.req("API-9")
 def test_an_outage_leaves_the_scorecard_open_until_it_is_closed_by_hand(api, monkeypatch):
     monkeypatch.setattr(connection, "RETRY_SECONDS", 0.05)
     api = api(nth("ACTION", ALWAYS[2:], Mishap(arrives=False, answer=429, retry_after=0)))
@@ -241,7 +235,7 @@ def test_an_outage_leaves_the_scorecard_open_until_it_is_closed_by_hand(api, mon
     assert api.resume("--close").json["scorecard"]["score"] == pytest.approx(100 / 6)
 
 
-@pytest.mark.req("API-10")
+@pytest.mark.req("API-1")
 def test_a_run_budget_closes_the_scorecard(api):
     api = api()
     result = api.play("--online", "--run-seconds", 0.5, agent="Dawdler").json

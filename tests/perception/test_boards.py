@@ -122,7 +122,7 @@ def test_nothing_is_lost_when_symbols_run_out():
     assert "at each ?" not in texts[0] and any("at each ?" in text for text in texts)
 
 
-@pytest.mark.req("TIL-1", "TIL-2")
+@pytest.mark.req("TIL-4", "TIL-2")
 @pytest.mark.slow
 @pytest.mark.parametrize("name", [game.game_id for game in practice.games()] + ["shaft-mini"])
 def test_practice_games_are_mapped_on_their_own_tiles(name):
@@ -140,7 +140,7 @@ def test_practice_games_are_mapped_on_their_own_tiles(name):
             game.play(played)
 
 
-@pytest.mark.req("TIL-2")
+@pytest.mark.req("TIL-2", "REP-7")
 def test_a_scroll_prints_only_what_is_new_in_the_worlds_own_numbers():
     land = np.random.default_rng(1).choice([0, 5, 8], (30, 30)).repeat(8, 0).repeat(8, 1)
     land = land.astype(np.int8)
@@ -156,7 +156,6 @@ def test_a_scroll_prints_only_what_is_new_in_the_worlds_own_numbers():
     assert game.show(land[80:144, 80:144], action="reset") == "In view: rows 0-7, cols 0-7."
 
 
-@pytest.mark.req("TIL-7")
 def test_a_panel_over_a_scrolling_map_makes_no_new_tiles():
     land = world(np.random.default_rng(1), 5, 3)
     views = [land[top : top + 64, :64].copy() for top in range(0, 50, 10)]
@@ -178,7 +177,7 @@ def room(player):
     return board
 
 
-@pytest.mark.req("TIL-3", "TIL-2")
+@pytest.mark.req("TIL-2")
 def test_a_new_level_leaves_out_what_is_unchanged_until_the_reader_forgets():
     game = Game(room((1, 1)))
     assert game.opening.splitlines() == [
@@ -199,7 +198,7 @@ def test_a_new_level_leaves_out_what_is_unchanged_until_the_reader_forgets():
     assert "a = " in game.forget()
 
 
-@pytest.mark.req("TIL-1")
+@pytest.mark.req("TIL-4")
 def test_a_map_is_drawn_once_moves_show_the_grid():
     rng, runs = np.random.default_rng(2), np.full((4, 64, 64), 10, np.int8)
     for (top, left), colour in [((8, 8), 0), ((29, 38), 14), ((41, 11), 8)]:
@@ -221,7 +220,7 @@ def test_no_board_is_much_longer_than_its_cells(share):
     assert len(Game(board.astype(np.int8)).opening) < 5000
 
 
-@pytest.mark.req("TIL-1")
+@pytest.mark.req("TIL-4")
 def test_a_disguise_changes_no_pitch():
     for seed in range(4):
         grid = first_observation(disguised(practice.find("ice").open(1), seed).opening).grid

@@ -128,7 +128,7 @@ def test_no_change_is_hidden_or_made_up(seed):
     assert found.scroll or told[changed].all()
 
 
-@pytest.mark.req("SEE-8", "SEE-12")
+@pytest.mark.req("SEE-8")
 def test_grids_of_any_size_are_compared():
     rng = np.random.default_rng(0)
     for _ in range(500):
@@ -152,7 +152,6 @@ def view(seed, row, col, *things):
     return board((scenery, 0, 0), *things, (panel, 58, 0), ("R.R.R", 60, 4), (PLAYER, 30, 30))
 
 
-@pytest.mark.req("SEE-9")
 @pytest.mark.parametrize("seed", range(30))
 def test_a_scroll_is_found_behind_a_panel_and_a_player(seed):
     rows, cols = [(4, 0), (0, -4), (-1, 0), (8, 12), (0, 28), (-20, 0)][seed % 6]
@@ -160,7 +159,6 @@ def test_a_scroll_is_found_behind_a_panel_and_a_player(seed):
     assert scroll(before, after) == diff(before, after).scroll == (rows, cols)
 
 
-@pytest.mark.req("SEE-9")
 def test_what_else_changed_in_a_scroll_is_told():
     before, after = view(0, 40, 40), view(0, 40, 44, ("YY YY", 9, 9))
     first, second = str(diff(before, after)).splitlines()
@@ -168,7 +166,6 @@ def test_what_else_changed_in_a_scroll_is_told():
     assert second.startswith("2x2 Y at (9,9) appeared")
 
 
-@pytest.mark.req("SEE-9")
 def test_moving_things_are_not_a_scroll():
     pole = np.tile(sprite("LLL LWL LLL"), (21, 1))
     still = (HOOK, 40, 5)
@@ -178,7 +175,6 @@ def test_moving_things_are_not_a_scroll():
     assert scroll(board(), board(floor="W")) is None
 
 
-@pytest.mark.req("SEE-10")
 def test_a_bounce_is_two_stages():
     boards = [board((PLAYER, 9, col)) for col in (9, 10, 11, 12, 12, 11, 9)]
     assert trace(step_through(*boards)).splitlines() == [
@@ -192,7 +188,6 @@ def test_a_bounce_is_two_stages():
         trace([step_through(*boards)])
 
 
-@pytest.mark.req("SEE-10", "SEE-11")
 def test_a_long_animation_is_told_briefly():
     flashes = [board(floor="RGB"[frame % 3]) for frame in range(200)]
     lines = trace(step_through(board(), *flashes)).splitlines()

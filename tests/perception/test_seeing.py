@@ -24,7 +24,6 @@ def random_grid(seed):
     return np.kron(cells, np.ones(rng.integers(1, 4, 2), int))
 
 
-@pytest.mark.req("SEE-1")
 def test_text_has_rulers_and_shares_equal_rows():
     shown = text(board(("BB BB YR", 9, 9)), (8, 8, 11, 11))
     assert repr(shown).splitlines() == [
@@ -36,7 +35,6 @@ def test_text_has_rulers_and_shares_equal_rows():
     ]
 
 
-@pytest.mark.req("SEE-1")
 @pytest.mark.parametrize("symbols", [LETTERS, DIGITS])
 def test_text_reads_back_exactly(symbols):
     for seed in range(30):
@@ -50,13 +48,11 @@ def test_text_reads_back_exactly(symbols):
         assert rows == grid.tolist()
 
 
-@pytest.mark.req("SEE-1")
 def test_a_crop_is_an_object_or_a_box_that_may_overhang():
     grid = board(("BY", 0, 0))
     assert text(grid, objects(grid, multicolour=True)[0]) == text(grid, (-3, -3, 0, 1))
 
 
-@pytest.mark.req("SEE-2")
 def test_a_picture_draws_every_cell_in_place():
     grid = np.random.default_rng(0).integers(0, 16, (64, 64))
     image = Image.open(io.BytesIO(png(picture(grid))))
@@ -65,7 +61,6 @@ def test_a_picture_draws_every_cell_in_place():
     assert np.array_equal(cells, np.array([colour.rgb for colour in PALETTE])[grid])
 
 
-@pytest.mark.req("SEE-2")
 def test_a_crop_is_enlarged_and_its_rulers_follow_it():
     here, there = (
         np.asarray(picture(board(("B.", at, at)), (at, at, at + 1, at + 1))) for at in (10, 20)
@@ -77,7 +72,6 @@ def test_a_crop_is_enlarged_and_its_rulers_follow_it():
     assert np.asarray(picture([[-1]]))[MARGIN + 5, MARGIN + 5] == BLANK
 
 
-@pytest.mark.req("SEE-2")
 def test_a_contact_sheet_takes_grids_stacks_and_steps():
     grids = [board(floor=letter) for letter in "RGBY"]
     steps = [step_through(grids[0], grid) for grid in grids]
@@ -89,7 +83,6 @@ def test_a_contact_sheet_takes_grids_stacks_and_steps():
     assert 14 in np.asarray(film)
 
 
-@pytest.mark.req("SEE-3")
 def test_overlays_outline_without_hiding():
     grid = board(("B", 3, 5))
     found = objects(grid, background="K")
@@ -100,7 +93,6 @@ def test_overlays_outline_without_hiding():
     assert picture(grid, overlay=[]) == picture(grid)
 
 
-@pytest.mark.req("SEE-4")
 @pytest.mark.parametrize("seed", range(40))
 def test_objects_partition_the_known_cells(seed):
     grid = random_grid(seed)
@@ -118,7 +110,6 @@ def test_objects_partition_the_known_cells(seed):
     assert np.array_equal(owner[:, 1:] == owner[:, :-1], grid[:, 1:] == grid[:, :-1])
 
 
-@pytest.mark.req("SEE-5")
 @pytest.mark.parametrize("seed", range(20))
 def test_shapes_ignore_place_and_colour(seed):
     grid = random_grid(seed)
@@ -129,7 +120,6 @@ def test_shapes_ignore_place_and_colour(seed):
     assert len({each.shape for each in found}) == len(outlines)
 
 
-@pytest.mark.req("SEE-5")
 def test_containment_is_innermost_and_needs_a_closed_outline():
     grid = board((RING, 5, 5), ("B", 7, 7), ("G.G G.G GGG", 20, 20), ("Y", 21, 21))
     by_colour = {LETTERS[each.colour]: each for each in objects(grid, background="K")}
@@ -140,7 +130,6 @@ def test_containment_is_innermost_and_needs_a_closed_outline():
     assert [dot.parent.colour, dot.parent.parent.colour] == [5, 8]
 
 
-@pytest.mark.req("SEE-6")
 def test_multicolour_objects_stand_on_any_floor():
     room = np.full((20, 20), 3, np.int8)
     grid = board((room, 10, 10), ("OO BB BB", 12, 12), ("Y. .G", 40, 40))
@@ -149,7 +138,6 @@ def test_multicolour_objects_stand_on_any_floor():
     assert len(objects(grid, multicolour=True, ignore=grid > 10)) == 1
 
 
-@pytest.mark.req("SEE-11")
 def test_noise_prints_briefly_and_digits_are_digits():
     first, second = np.random.default_rng(0).integers(0, 16, (2, 64, 64))
     assert len(repr(objects(first))) < 3000
@@ -160,7 +148,6 @@ def test_noise_prints_briefly_and_digits_are_digits():
     )
 
 
-@pytest.mark.req("SEE-12")
 @pytest.mark.parametrize("form", [np.ndarray.tolist, np.float64, np.int64, np.asfortranarray])
 def test_any_array_of_colours_will_do_and_is_left_alone(form):
     grid = sprite("KKB K.B")
@@ -174,7 +161,6 @@ def test_any_array_of_colours_will_do_and_is_left_alone(form):
     assert np.array_equal(given, grid)
 
 
-@pytest.mark.req("SEE-12")
 @pytest.mark.parametrize(
     ("misuse", "cause"),
     [

@@ -23,7 +23,7 @@ def drawn(seed, pitch, offset):
     return board
 
 
-@pytest.mark.req("TIL-1")
+@pytest.mark.req("TIL-4")
 @seeded
 @given(seeds, st.integers(2, 12), st.integers(0, 11), st.integers(0, 11))
 def test_the_lattice_is_found(seed, pitch, row, col):
@@ -35,7 +35,7 @@ def test_the_lattice_is_found(seed, pitch, row, col):
     assert (chosen.pitch, chosen.offset, chosen.shape) == ((3, 5), (7, 7), (19, 11))
 
 
-@pytest.mark.req("TIL-1")
+@pytest.mark.req("TIL-4")
 def test_moves_give_the_pitch_of_a_bare_board():
     before = np.zeros((64, 64), np.int8)
     before[8:14, 20:26] = 9
@@ -45,7 +45,7 @@ def test_moves_give_the_pitch_of_a_bare_board():
     assert guess_lattice(after, steps=[step]) == ((6, 6), (2, 2))
 
 
-@pytest.mark.req("TIL-2", "TIL-3", "TIL-4")
+@pytest.mark.req("TIL-2", "TIL-4")
 @seeded
 @given(seeds, st.integers(2, 9), st.sampled_from([LETTERS, DIGITS]))
 def test_a_symbol_stands_for_one_pattern_on_every_board(seed, pitch, symbols):
@@ -81,7 +81,7 @@ def test_the_printed_map():
         seen.to_tile(6, 0)
 
 
-@pytest.mark.req("TIL-2", "TIL-5")
+@pytest.mark.req("TIL-2")
 def test_noise_is_neither_tiled_nor_merged():
     noise = np.random.default_rng(0).integers(16, size=(64, 64))
     assert "\n" not in repr(tiles(noise))
@@ -90,7 +90,6 @@ def test_noise_is_neither_tiled_nor_merged():
     assert len(repr(forced)) < 1700 and "? is any" in repr(forced)
 
 
-@pytest.mark.req("TIL-5")
 @pytest.mark.parametrize(
     ("options", "mend"),
     [({"pitch": 0}, "from 1"), ({"offset": "ab"}, "pair"), ({"pitch": 65}, "no tile")],

@@ -41,7 +41,7 @@ def test_a_bar_is_found_beside_a_busy_board():
     assert np.array_equal(timer.mask, board(*bar(0)) == FULL)
 
 
-@pytest.mark.req("TIM-2")
+@pytest.mark.req("TIM-1")
 def test_only_a_bare_tick_is_a_timer_effect():
     game = DrawnGame(board(*bar(0)))
     dot = ((62, 2), PIECE)
@@ -54,7 +54,7 @@ def test_only_a_bare_tick_is_a_timer_effect():
     assert game.play("up", board(*bar(1)), "win").effect == "board"
 
 
-@pytest.mark.req("TIM-2")
+@pytest.mark.req("TIM-1")
 def test_a_piece_that_walks_on_the_bar_is_not_hidden():
     boards = [board(*bar(n)) for n in range(4)]
     boards += [board(*bar(3), ((62, 30), PIECE))]
@@ -62,7 +62,7 @@ def test_a_piece_that_walks_on_the_bar_is_not_hidden():
     assert effects(boards)[0][3:] == ["board"] * 4
 
 
-@pytest.mark.req("TIM-2")
+@pytest.mark.req("TIM-1")
 def test_a_mark_that_appears_on_the_bar_is_not_hidden():
     boards = [*(board(*bar(n)) for n in range(4)), board(*bar(3), ((63, 30), PIECE))]
     assert effects(boards)[0][-1] == "board"
@@ -75,7 +75,7 @@ def test_a_bar_that_shrinks_from_both_ends():
     assert timer.actions_left(board((np.s_[63, 19:45], FULL))) == 13
 
 
-@pytest.mark.req("TIM-3")
+@pytest.mark.req("TIM-1")
 @pytest.mark.parametrize("second_row", [0, 62])
 def test_two_bars_at_different_paces(second_row):
     boards = [board(*bar(n // 2), *bar(n // 5, second_row, full=8)) for n in range(100)]
@@ -84,7 +84,7 @@ def test_two_bars_at_different_paces(second_row):
     assert timer.mask.sum() == 128
 
 
-@pytest.mark.req("TIM-4")
+@pytest.mark.req("TIM-1")
 @pytest.mark.parametrize(
     "then",
     [
@@ -101,7 +101,7 @@ def test_a_redrawn_bar_is_still_a_bar(then):
     assert timer.actions_left(board(*then[-1])) == np.sum(board(*then[-1])[63] == then[-1][0][1])
 
 
-@pytest.mark.req("TIM-5")
+@pytest.mark.req("TIM-1")
 @pytest.mark.parametrize(
     "draw",
     [
@@ -117,7 +117,7 @@ def test_a_less_evident_bar_takes_three_ticks(draw):
     assert effects([board(*draw(n)) for n in range(12)])[0][2:] == ["timer"] * 9
 
 
-@pytest.mark.req("TIM-6")
+@pytest.mark.req("TIM-1")
 @pytest.mark.parametrize(
     "draw",
     [
@@ -137,20 +137,20 @@ def test_play_is_not_taken_for_a_bar(draw):
     assert not timer.mask.any()
 
 
-@pytest.mark.req("TIM-6")
+@pytest.mark.req("TIM-1")
 @pytest.mark.parametrize(("row", "under"), [(0, FLOOR), (30, FLOOR), (30, FULL)])
 def test_cells_painted_by_clicks_are_not_a_bar(row, under):
     boards = [board(*bar(n, row, full=under)) for n in range(12)]
     assert set(effects(boards, [f"click({row}, {col})" for col in range(11)])[0]) == {"board"}
 
 
-@pytest.mark.req("TIM-6")
+@pytest.mark.req("TIM-1")
 def test_dots_that_change_together_are_not_a_bar():
     _, timer = effects([board((np.s_[1, 4:28:3], colour)) for colour in (FULL, PIECE)])
     assert not timer.mask.any()
 
 
-@pytest.mark.req("TIM-6")
+@pytest.mark.req("TIM-1")
 def test_a_rod_that_grows_back_is_no_longer_a_bar():
     boards = [board((np.s_[30, 10:end], PIECE)) for end in (50, 49, 50, 49, 48, 47)]
     found, timer = effects(boards, ["left", "right", "left", "left", "left"])
@@ -158,7 +158,7 @@ def test_a_rod_that_grows_back_is_no_longer_a_bar():
     assert not timer.mask.any()
 
 
-@pytest.mark.req("TIM-7")
+@pytest.mark.req("TIM-1")
 @pytest.mark.parametrize("place", [(63, 10, 50), (0, 10, 50), (63, 10, 60), (63, 20, 50)])
 def test_the_bar_on_the_next_level(place):
     game = DrawnGame(board(*bar(0, 63, 10, 50)))
@@ -169,7 +169,6 @@ def test_the_bar_on_the_next_level(place):
     assert np.array_equal(game.timer.mask, board(*bar(0, *place)) == FULL)
 
 
-@pytest.mark.req("TIM-8")
 def test_state_identity_and_the_mask():
     game = DrawnGame(board(*bar(0)))
     timer, blank = game.timer, game.timer.mask
@@ -184,7 +183,6 @@ def test_state_identity_and_the_mask():
     assert timer.state_key(board(*bar(5))) != timer.state_key(board(*bar(5), ((1, 1), 0)))
 
 
-@pytest.mark.req("TIM-9")
 def test_actions_left_follow_each_levels_pace():
     game = DrawnGame(board(*bar(0)))
 
@@ -198,7 +196,7 @@ def test_actions_left_follow_each_levels_pace():
     assert [left_after(spent) for spent in (1, 2, 2, 3, 3, 4)] == [*[None] * 5, 100]
 
 
-@pytest.mark.req("TIM-10")
+@pytest.mark.req("TIM-1")
 @pytest.mark.slow
 def test_the_recorded_runs(public_games, shared_data):
     tallies, _ = benchmark.measure(benchmark.recorded())

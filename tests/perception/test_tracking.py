@@ -135,7 +135,7 @@ def test_what_is_off_the_map_or_between_tiles_is_placed_in_cells():
     ]
 
 
-@pytest.mark.req("REP-1", "SEE-9")
+@pytest.mark.req("REP-1")
 def test_a_path_goes_on_through_a_scroll_in_the_maps_own_tiles():
     def view(camera, col):
         return board((world(0)[:64, camera : camera + 64], 0, 0), ("OOOO BBBB BBBB BBBB", 28, col))

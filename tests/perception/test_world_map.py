@@ -27,7 +27,6 @@ def walk(views):
     ]
 
 
-@pytest.mark.req("TIL-6")
 def test_views_are_stitched():
     world = terrain(0)
     expected = np.full_like(world, -1)
@@ -43,7 +42,6 @@ def test_views_are_stitched():
     assert world_map([*steps, replace(steps[0], level=2)]).shape == (64, 72)
 
 
-@pytest.mark.req("TIL-6")
 def test_a_long_fall_is_followed_through_its_frames():
     world = terrain(1)
     frames = np.stack([window(world, (row, 0)) for row in range(0, 100, 12)])
@@ -51,7 +49,6 @@ def test_a_long_fall_is_followed_through_its_frames():
     assert np.array_equal(world_map([fall]), world[:160, :64])
 
 
-@pytest.mark.req("TIL-6")
 def test_without_a_scroll_the_map_is_the_view():
     view = window(terrain(2), (0, 0))
     mapped = world_map(walk([view, view]))
@@ -60,7 +57,6 @@ def test_without_a_scroll_the_map_is_the_view():
         world_map([])
 
 
-@pytest.mark.req("TIL-7")
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("length", [2, 4, len(PATH)])
 def test_overlays_do_not_smear(seed, length):

@@ -79,7 +79,7 @@ OPERATORS = ["+", "-", "*", "//", "%", "&", "|", "^", "<", "==", ">> 70 >", "<< 
 
 
 @pytest.mark.slow
-@pytest.mark.req("PLN-5", "PLN-7")
+@pytest.mark.req("PLN-5")
 @settings(derandomize=True, deadline=None, database=None, max_examples=6)
 @given(st.lists(st.integers() | st.sampled_from(EDGES), min_size=3, max_size=6))
 @example(EDGES)
@@ -94,7 +94,7 @@ def test_arithmetic_is_pythons(numbers):
     assert both_ways(player).status == "exhausted"
 
 
-@pytest.mark.req("PLN-5", "PLN-6")
+@pytest.mark.req("PLN-5")
 def test_python_answers_for_the_states_that_compiled_code_cannot():
     player = typed(
         "start, actions, goal = 0, [1, 2], 5000\n"
@@ -108,14 +108,14 @@ def test_python_answers_for_the_states_that_compiled_code_cannot():
 
 
 @pytest.mark.slow
-@pytest.mark.req("PLN-7")
+@pytest.mark.req("PLN-5")
 def test_an_error_deep_in_a_compiled_search_is_raised_as_in_python():
     table = list(range(1, 9000))
     with pytest.raises(IndexError):
         search(0, lambda n, _: table[n], -1, [0], compiled=True)
 
 
-@pytest.mark.req("PLN-6")
+@pytest.mark.req("PLN-5")
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
@@ -130,7 +130,7 @@ def test_rules_that_cannot_be_compiled_are_searched_plainly(body, reason, little
     assert len(result) == 600 and reason in result.note
 
 
-@pytest.mark.req("PLN-5", "PLN-6")
+@pytest.mark.req("PLN-5")
 def test_a_long_search_is_compiled_unasked_or_else_in_silence(monkeypatch):
     assert not search(0, lambda n, a: n + a, 50, [1]).compiled
     monkeypatch.setattr(searching, "PLAIN_SECONDS", 0)

@@ -68,7 +68,7 @@ def test_a_large_mismatch_is_brief():
     assert words == "6 cells differ in rows 4-5, cols 0-2: predicted 888/888, saw 000/090"
 
 
-@pytest.mark.req("PLN-10")
+@pytest.mark.req("PLN-9")
 def test_what_is_not_predicted_is_not_judged():
     history = played(("right", 0, 1), ("right", 1, 7, "death"), ("reset", 7, 0))
     result = check(slide, history)
@@ -80,7 +80,7 @@ def test_what_is_not_predicted_is_not_judged():
     assert not blank and "untested" in repr(blank)
 
 
-@pytest.mark.req("PLN-11")
+@pytest.mark.req("PLN-9")
 def test_a_faulty_model_is_reported():
     def scribble(grid, action):
         grid[5, :2] = 0, BLUE
@@ -93,7 +93,6 @@ def test_a_faulty_model_is_reported():
     assert "64x64 grid" in repr(check(lambda grid, action: (grid, True), history))
 
 
-@pytest.mark.req("PLN-8")
 def test_check_names_the_mend():
     with pytest.raises(TypeError, match=r"model\(grid, action\)"):
         check(lambda step: True, [])
@@ -101,7 +100,7 @@ def test_check_names_the_mend():
         check(slide, board(0))
 
 
-@pytest.mark.req("PLN-12")
+@pytest.mark.req("PLN-9")
 def test_memory_starts_afresh_with_each_attempt():
     hops = ("right", 0, 1), ("right", 1, 3)
     history = played(*hops, ("reset", 3, 0), *hops, ("right", 3, 6, "level"), *hops)
@@ -110,7 +109,7 @@ def test_memory_starts_afresh_with_each_attempt():
     assert verdicts(hop, history[-1:]) != [None]
 
 
-@pytest.mark.req("PLN-13")
+@pytest.mark.req("WORK-3")
 @pytest.mark.parametrize(
     "expect",
     [
@@ -132,13 +131,13 @@ def test_each_kind_of_expectation(expect):
     assert first is None and "predic" in second
 
 
-@pytest.mark.req("PLN-13")
+@pytest.mark.req("WORK-3")
 def test_a_predicate_that_raises_stops_the_batch():
     (words,) = verdicts(lambda grid: grid[5, 1] == BLUE, played(("right", 0, 1)))
     assert "TypeError" in words and ".after" in words
 
 
-@pytest.mark.req("PLN-14")
+@pytest.mark.req("WORK-2")
 @pytest.mark.parametrize(
     ("expect", "mend"),
     [
@@ -165,7 +164,7 @@ def walk(col, action):
     return col + 1 if action == "right" else None
 
 
-@pytest.mark.req("PLN-9", "PLN-10")
+@pytest.mark.req("PLN-9")
 def test_a_parser_and_a_step_function_are_checked():
     moves = ("right", 0, 1), ("up", 1, 1), ("up", 1, 9, "death"), ("reset", 9, 0), ("right", 0, 0)
     assert repr(check(StateModel(column, walk), played(*moves, ("left", 3, 2)))).splitlines() == [
@@ -203,7 +202,7 @@ def test_a_mismatch_names_the_part_of_the_state(form, words):
     assert check(model, played(("right", 0, 1))).first.words.endswith(words)
 
 
-@pytest.mark.req("PLN-12", "PLN-13")
+@pytest.mark.req("PLN-9", "PLN-15")
 def test_a_parser_may_carry_on_what_the_board_hides():
     def parse(grid, guess):
         return column(grid), guess[1] if guess else 1

@@ -191,7 +191,7 @@ def move_field(state, action):
     return state
 
 
-@pytest.mark.req("PLN-4")
+@pytest.mark.req("PLN-1")
 @pytest.mark.parametrize(
     ("start", "step"),
     [
@@ -304,7 +304,7 @@ def test_compiled_states_outgrow_bytes_and_tables_until_memory_is_spent():
 
 
 @pytest.mark.slow
-@pytest.mark.req("PLN-6")
+@pytest.mark.req("PLN-5")
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
@@ -322,7 +322,7 @@ def test_what_cannot_be_compiled_is_explained_and_searched(body, reason):
     assert reason in result.note and "\n" not in result.note
 
 
-@pytest.mark.req("PLN-3", "PLN-6")
+@pytest.mark.req("PLN-3", "PLN-5")
 def test_a_short_time_limit_is_not_spent_on_compiling():
     result = search(np.array([0]), climb, never, [1], seconds=0.01)
     assert (result.limit, result.compiled) == ("time", False)
@@ -339,7 +339,7 @@ def test_no_compiler_is_loaded_before_it_is_needed():
 
 
 @pytest.mark.slow
-@pytest.mark.req("PLN-7")
+@pytest.mark.req("PLN-5")
 def test_a_bad_index_raises_as_in_python():
     table = np.arange(1, 5)
     with pytest.raises(IndexError):
@@ -347,7 +347,7 @@ def test_a_bad_index_raises_as_in_python():
 
 
 @pytest.mark.slow
-@pytest.mark.req("PLN-7")
+@pytest.mark.req("PLN-5")
 def test_a_signal_stops_a_compiled_search():
     class Interrupted(BaseException):
         pass
@@ -368,7 +368,6 @@ def test_a_signal_stops_a_compiled_search():
         signal.signal(signal.SIGALRM, previous)
 
 
-@pytest.mark.req("PLN-8")
 @pytest.mark.parametrize(
     ("arguments", "options", "mend"),
     [

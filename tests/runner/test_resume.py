@@ -81,7 +81,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(unbroken, tmp_path
     assert kills.is_whole(tmp_path, local)
 
 
-@pytest.mark.req("RUN-5", "RUN-6")
+@pytest.mark.req("RUN-5")
 def test_a_torn_line_is_played_again_and_a_changed_game_is_named(tmp_path):
     whole, torn, changed = tmp_path / "whole", tmp_path / "torn", tmp_path / "changed"
     assert blindplay("play", "maze", "--max-actions", 40, "--out", whole).status == 0

@@ -57,7 +57,6 @@ def test_a_reply_records_its_wait_for_the_server(monkeypatch):
     assert ask(Scheduler([Server()], slots=1).ticket(), "only").queued == 2.5
 
 
-@pytest.mark.req("RUN-2")
 def test_games_are_spread_over_servers_and_stay_there():
     servers = [Server(), Server()]
     scheduler = Scheduler(servers, slots=4)
@@ -67,7 +66,6 @@ def test_games_are_spread_over_servers_and_stay_there():
     assert ["".join(server.served) for server in servers] == ["acca", "bddb"]
 
 
-@pytest.mark.req("RUN-2")
 def test_a_seat_changes_hands_only_at_a_compaction():
     server = Server()
     scheduler = Scheduler([server], slots=4, seats=1)
@@ -84,7 +82,6 @@ def test_a_seat_changes_hands_only_at_a_compaction():
     assert server.served == ["seated", "seated", "summary", "waiting"]
 
 
-@pytest.mark.req("RUN-2")
 def test_a_game_moves_when_its_server_dies_and_fails_with_the_last():
     servers = [Server(down=True), Server()]
     ticket = Scheduler(servers, slots=1).ticket()

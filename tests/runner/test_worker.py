@@ -8,7 +8,7 @@ from blindplay.settings.run import Settings
 from tests.support.model_server import NAME, ModelServer, fault, in_order
 
 
-@pytest.mark.req("RUN-4")
+@pytest.mark.req("LLM-4")
 def test_a_fatal_error_halts_the_run_before_the_next_game(tmp_path):
     run = Run.create(tmp_path / "run", RunInfo(settings={}, games=plan_entries(["maze"], 0, 2)))
     first, second = run.info.games

@@ -95,20 +95,19 @@ def exchange(question, answer, purpose="turn"):
 BRIEF = Prompted(role="system", text="brief")
 
 
-@pytest.mark.req("DATA-2")
+@pytest.mark.req("DATA-1")
 def test_a_compaction_splits_and_a_second_opinion_is_left_out():
     before = [BRIEF, *exchange("a", "A"), *exchange("s", "S", "summary"), Compacted(summary="S")]
     after = [BRIEF, *exchange("b", "B"), *exchange("o", "O", "second opinion"), *exchange("c", "C")]
     assert spoken(*before, *after, exchange("d", "D")[0]) == ["brief a A s S", "brief b B c C"]
 
 
-@pytest.mark.req("DATA-2")
+@pytest.mark.req("DATA-1")
 def test_a_trim_splits_too():
     events = [BRIEF, *exchange("a", "A"), *exchange("b", "B"), Trimmed(turns=1)]
     assert spoken(*events, *exchange("c", "C")) == ["brief a A b B", "brief a B c C"]
 
 
-@pytest.mark.req("DATA-4")
 def test_a_resaved_dataset_reads_the_same(dataset, tmp_path):
     path = tmp_path / "resaved.jsonl"
     path.write_bytes(b"\xef\xbb\xbf" + dataset.read_bytes().replace(b"\n", b"\r\n \r\n"))
@@ -116,7 +115,6 @@ def test_a_resaved_dataset_reads_the_same(dataset, tmp_path):
     assert len(list(read_dataset(path))) == 2
 
 
-@pytest.mark.req("DATA-4")
 @pytest.mark.parametrize(
     "line",
     [
@@ -134,7 +132,7 @@ def test_a_bad_line_is_named(dataset, tmp_path, line):
 
 
 @pytest.mark.train
-@pytest.mark.req("DATA-3")
+@pytest.mark.req("DATA-1")
 def test_datasets_and_trl_take_an_export_as_it_is(dataset, tiny_model, tmp_path):
     from datasets import Dataset
     from transformers import AutoTokenizer

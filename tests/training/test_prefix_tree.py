@@ -2,7 +2,7 @@ import pytest
 
 from tests.training.support import recipe
 
-pytestmark = [pytest.mark.train, pytest.mark.req("TRAIN-7")]
+pytestmark = pytest.mark.train
 
 
 @pytest.fixture(params=[None, 1], ids=["all layers", "top layer"])

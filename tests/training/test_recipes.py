@@ -23,13 +23,11 @@ def needs(name, extra, found):
     return {name for name, _ in found}
 
 
-@pytest.mark.req("TRAIN-8")
 def test_the_base_install_has_no_torch():
     installed = needs("blindplay", "", set())
     assert {"numpy", "openai"} <= installed and not installed & HEAVY
 
 
-@pytest.mark.req("TRAIN-8")
 def test_no_command_imports_torch_to_start():
     code = "import sys, blindplay.cli as c, blindplay.training.dataset; c._app([]); "
     code += "print(*sys.modules)"
@@ -37,14 +35,13 @@ def test_no_command_imports_torch_to_start():
     assert "blindplay.cli.train" in loaded and not loaded & HEAVY
 
 
-@pytest.mark.req("TRAIN-8")
 def test_without_the_extra_the_command_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "trl", None)
     ran = blindplay("train", "--out", tmp_path / "out")
     assert ran.status == 2 and "--extra train" in ran.err and not list(tmp_path.iterdir())
 
 
-@pytest.mark.req("TRAIN-9")
+@pytest.mark.req("CLI-6")
 def test_the_shipped_recipes_load_also_as_resaved(tmp_path):
     assert load_recipe("Multi-GPU").vllm
     text = (SHIPPED / "cpu.toml").read_text().replace("lights-mini", "Lights-Mini")
@@ -53,7 +50,7 @@ def test_the_shipped_recipes_load_also_as_resaved(tmp_path):
     assert load_recipe("cpu", "other").model == "other"
 
 
-@pytest.mark.req("TRAIN-9")
+@pytest.mark.req("CLI-6")
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

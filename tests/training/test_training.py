@@ -74,7 +74,6 @@ def rollouts(out, step):
     return [list(run.log(entry).events()) for entry in run.info.games]
 
 
-@pytest.mark.req("TRAIN-3")
 def test_each_stage_and_step_changes_the_weights(trained):
     folders = ("warm-start/adapter", "grpo/checkpoint-1", "grpo/adapter")
     warm, first, last = (weights(trained.out / folder) for folder in folders)
@@ -84,7 +83,6 @@ def test_each_stage_and_step_changes_the_weights(trained):
     assert losses[-1] < losses[0] / 5
 
 
-@pytest.mark.req("TRAIN-3")
 def test_the_adapter_loads_and_plays_without_our_code(trained, dataset):
     from peft import AutoPeftModelForCausalLM
     from transformers import AutoTokenizer
@@ -169,7 +167,6 @@ def test_a_finished_run_is_only_reported_or_made_longer(trained, write_recipe, t
     assert "grpo" not in longer.json["tests"]  # that test was of other weights
 
 
-@pytest.mark.req("TRAIN-6")
 def test_the_report_agrees_with_the_journals(trained):
     result = trained.result
     terms = [reward_terms(events) for events in rollouts(trained.out, 2)]
@@ -189,7 +186,6 @@ def test_the_report_agrees_with_the_journals(trained):
     assert [len(plot.get("points").split()) for plot in plots] == [60, 2, 2, 2, 2, 2]
 
 
-@pytest.mark.req("TRAIN-3")
 def test_the_vllm_path_trains_with_a_stand_in_for_vllm(trained, write_recipe, tmp_path):
     """It proves the plumbing around the engine, and nothing about vLLM or a GPU."""
     from blindplay.training.folder import Folder
@@ -213,7 +209,7 @@ def test_the_vllm_path_trains_with_a_stand_in_for_vllm(trained, write_recipe, tm
     assert (weights(adapter) - weights(out / "warm-start/adapter")).abs().mean() > 1e-4
 
 
-@pytest.mark.req("TRAIN-9")
+@pytest.mark.req("CLI-6")
 def test_a_model_that_cannot_be_trained_is_refused(write_recipe, tiny_model, tmp_path):
     def refusal(recipe, model):
         ran = blindplay("train", recipe, "--model", model, "--out", tmp_path / "out")

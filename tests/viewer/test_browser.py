@@ -91,7 +91,7 @@ def column(page, number):
     return page.locator(f".games tbody td:nth-child({number})")
 
 
-@pytest.mark.req("VIEW-1", "VIEW-8", "VIEW-14")
+@pytest.mark.req("VIEW-8")
 @both_ways
 def test_the_overview_lists_sorts_plots_and_labels(visit, tmp_path, exported):
     lost = [start(), *turn("", "act('up')", step(1)), Ended(reason="max_actions")]
@@ -127,7 +127,7 @@ def test_the_overview_lists_sorts_plots_and_labels(visit, tmp_path, exported):
     expect(terms.locator("td:last-child").nth(1)).to_have_text("0.915")
 
 
-@pytest.mark.req("VIEW-2")
+@pytest.mark.req("VIEW-5")
 def test_the_board_is_exact_and_shows_position_click_and_changes(visit, story):
     page = visit(story, "#game=001-story&step=3")
     expect_board(page, 3)
@@ -150,7 +150,7 @@ def test_the_board_is_exact_and_shows_position_click_and_changes(visit, story):
         assert page.evaluate("() => document.documentElement.scrollWidth") <= width
 
 
-@pytest.mark.req("VIEW-3", "VIEW-8")
+@pytest.mark.req("VIEW-5", "VIEW-8")
 @both_ways
 def test_stepping_frames_and_playing(visit, story, exported):
     page = visit(story, "#game=001-story", exported)
@@ -168,7 +168,7 @@ def test_stepping_frames_and_playing(visit, story, exported):
     expect(page.get_by_role("button", name="Play")).to_be_visible()
 
 
-@pytest.mark.req("VIEW-4")
+@pytest.mark.req("VIEW-5")
 def test_each_mark_leads_to_its_step(visit, story):
     page = visit(story, "#game=001-story")
     for kind, number in [("death", 4), ("mispredict", 3), ("alert", 4), ("compaction", 4)]:
@@ -210,7 +210,7 @@ def test_transcript_and_board_follow_each_other(visit, story, exported):
     expect(ledger.locator(".pill")).to_have_text("open")
 
 
-@pytest.mark.req("VIEW-6", "VIEW-8")
+@pytest.mark.req("VIEW-8")
 @both_ways
 def test_each_place_has_its_url(visit, story, exported):
     page = visit(story, exported=exported)
@@ -232,7 +232,7 @@ def test_each_place_has_its_url(visit, story, exported):
     expect(page.locator("#notices")).to_contain_text("no game “other”")
 
 
-@pytest.mark.req("VIEW-7", "VIEW-11")
+@pytest.mark.req("VIEW-5")
 def test_a_run_is_followed_live(visit, tmp_path):
     run = new_run(tmp_path / "run", {"live": []})
     page = visit(run)
@@ -285,7 +285,6 @@ def test_markup_stays_text(visit, tmp_path, exported):
     assert page.evaluate("() => [window.ran, document.getElementById('x')]") == [None, None]
 
 
-@pytest.mark.req("VIEW-11")
 @both_ways
 def test_a_damaged_run_shows_what_is_left(visit, tmp_path, exported):
     broken = step(2).model_copy(update={"frames": "AAAA"})
@@ -306,7 +305,7 @@ def test_a_damaged_run_shows_what_is_left(visit, tmp_path, exported):
     expect_board(page, 1)
 
 
-@pytest.mark.req("VIEW-8", "VIEW-11")
+@pytest.mark.req("VIEW-8")
 def test_an_exported_file_that_was_cut_short_says_so(visit, story, tmp_path):
     page = visit(story, exported=True)
     text = (tmp_path / "run.html").read_text("utf-8")
@@ -316,7 +315,7 @@ def test_an_exported_file_that_was_cut_short_says_so(visit, story, tmp_path):
     expect(page.locator("#notices")).to_contain_text("cut short")
 
 
-@pytest.mark.req("VIEW-13", "VIEW-3")
+@pytest.mark.req("VIEW-5")
 def test_a_long_game_fetches_little_and_can_be_paused(visit, tmp_path):
     steps = [step(number) for number in range(100)]
     events = [start(), *(steps[number % 100] for number in range(1, 10_001)), Ended(reason="x")]
@@ -333,7 +332,7 @@ def test_a_long_game_fetches_little_and_can_be_paused(visit, tmp_path):
     assert page.locator(".caption b").inner_text() == paused
 
 
-@pytest.mark.req("VIEW-5", "VIEW-14")
+@pytest.mark.req("VIEW-5")
 def test_a_fork_with_dropped_replies_a_rewind_and_an_adviser_is_shown_as_it_was(visit, tmp_path):
     inherited = [start(), *turn("Of old.", "act('up')", step(1, solved=1))]
     advice = {"purpose": "second opinion"}

@@ -80,7 +80,6 @@ def test_a_linked_journal_is_not_read(run, tmp_path, linked):
     assert [path for path in library.paths() if "pictures" in path] == []
 
 
-@pytest.mark.req("VIEW-11")
 def test_unknown_events_blank_lines_and_line_ends_are_no_damage(tmp_path):
     run = new_run(tmp_path / "run", {"odd": [start(), step(1)]})
     journal = run.log(run.info.games[0]).path
@@ -90,7 +89,7 @@ def test_unknown_events_blank_lines_and_line_ends_are_no_damage(tmp_path):
     assert (game["actions"], game["problems"]) == (2, [])
 
 
-@pytest.mark.req("VIEW-7", "VIEW-13")
+@pytest.mark.req("VIEW-5")
 def test_a_growing_journal_is_read_once_even_through_a_torn_line(tmp_path, monkeypatch):
     run = new_run(tmp_path / "run", {"live": [start(), *[step(1)] * 200]})
     library, journal = Library(run.path), run.log(run.info.games[0]).path
@@ -105,7 +104,7 @@ def test_a_growing_journal_is_read_once_even_through_a_torn_line(tmp_path, monke
     assert (game["actions"], game["problems"], set(parsed)) == (201, [], {line})
 
 
-@pytest.mark.req("VIEW-7")
+@pytest.mark.req("VIEW-5")
 def test_a_run_that_is_played_again_in_the_same_folder_is_read_afresh(tmp_path):
     library = Library(new_run(tmp_path / "run", {"a": [start(), step(1), Ended(reason="x")]}).path)
     assert library.get("games/001-a")["actions"] == 1
@@ -115,14 +114,13 @@ def test_a_run_that_is_played_again_in_the_same_folder_is_read_afresh(tmp_path):
     assert library.get("games/001-a")["actions"] == 5
 
 
-@pytest.mark.req("VIEW-7")
+@pytest.mark.req("VIEW-5")
 def test_a_won_game_has_ended_though_nobody_closed_it(tmp_path):
     games = {"a": [start(), step(1, state="won", solved=1)], "b": [start(), step(1)]}
     library = Library(new_run(tmp_path / "run", games).path)
     assert [library.get(f"games/{key}")["ended"] for key in ("001-a", "002-b")] == [True, False]
 
 
-@pytest.mark.req("VIEW-13")
 def test_the_overview_of_a_large_run_comes_in_parts(tmp_path):
     library = Library(new_run(tmp_path / "run", {name: [start()] for name in "abc"}).path)
     assert [len(library.get("overview", patience=-1)["games"]) for _ in range(4)] == [1, 2, 3, 3]
@@ -145,7 +143,6 @@ def test_an_export_is_of_one_moment(tmp_path):
     assert library.get("games/001-live")["actions"] == 1
 
 
-@pytest.mark.req("VIEW-12")
 def test_recordings_are_shown_as_runs_are(tmp_path):
     def line(number, action, state="NOT_FINISHED", solved=0):
         data = {"game_id": "ab12-1", "state": state, "levels_completed": solved, "win_levels": 1}
@@ -168,7 +165,6 @@ def test_recordings_are_shown_as_runs_are(tmp_path):
         Library(tmp_path / "torn.jsonl")
 
 
-@pytest.mark.req("VIEW-1")
 def test_a_run_without_baselines_is_scored_by_the_games_folder(tmp_path):
     folder = tmp_path / "games/ab12/1"
     folder.mkdir(parents=True)
@@ -179,7 +175,6 @@ def test_a_run_without_baselines_is_scored_by_the_games_folder(tmp_path):
     assert Library(run.path, tmp_path / "games").get("overview")["score"] == pytest.approx(100 / 3)
 
 
-@pytest.mark.req("VIEW-14")
 @pytest.mark.parametrize(
     ("settings", "total"),
     [
@@ -195,7 +190,7 @@ def test_the_total_reward_is_by_the_run_s_own_weights(tmp_path, settings, total)
     assert library.get("games/001-story/terms")["total"] == pytest.approx(total, abs=1e-3)
 
 
-@pytest.mark.req("VIEW-16")
+@pytest.mark.req("CLI-6")
 def test_mistakes_name_their_cause(run, tmp_path):
     journal = run.log(run.info.games[0]).path
     stored = journal.read_bytes()
@@ -215,7 +210,7 @@ def test_mistakes_name_their_cause(run, tmp_path):
     assert result.stderr == f"blindplay: {tmp_path / 'absent'} does not exist\n"
 
 
-@pytest.mark.req("VIEW-7")
+@pytest.mark.req("VIEW-5")
 def test_the_command_prints_its_address_and_ends_quietly(run):
     def interruptible():
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job inherits "ignore"
