@@ -142,22 +142,26 @@ def test_what_is_new_is_said_once():
     assert game.reporter.novel(step_through(at(0), at(0, ("YYY", 5, 5)))) == "1x3 Y at (5,5)"
 
 
-def test_a_resized_frame_is_not_news():
-    def framed(side):
-        return at(0, (np.pad(np.full((side, side), 5, np.int8), 1, constant_values=2), 20, 20))
+@pytest.mark.req("REP-3")
+def test_an_animation_that_ends_as_it_began_is_flagged_among_other_actions():
+    def steps(first):
+        flash = step_through(at(2), board(floor="R"), at(2), action="space", index=first + 1)
+        return step_through(at(0), at(2), index=first), flash
 
-    won = step_through(framed(20), framed(20), outcome="level", next_level=framed(24))
-    assert "New" not in Game(framed(20)).turn(won, level=2)
+    game = Game()
+    assert "- space: no lasting effect, but trace(1) shows an animation" in game.turn(*steps(0))
+    report = game.turn(*steps(2))
+    assert "Only an animation: action 2; see trace(3)." in report and "No effect" not in report
 
 
-def test_the_one_new_object_is_named_among_resized_bars_and_fragments():
-    ring, hook = "GGGG G..G G..G GGGG", "RRRY R... R..."
-    first = at(0, ("YYYYYYYY", 3, 3), (ring, 20, 20), (hook, 30, 30))
-    bars = [("Y" * length, 2 * length, 50) for length in (3, 5, 12)]
-    half_hidden = [(ring, 40, 3), ("BB BB", 39, 2), (ring, 50, 3), (hook, 50, 7)]
-    second = at(0, *bars, *half_hidden, ("GRG RYR GRG", 30, 30))
-    won = step_through(first, first, outcome="level", next_level=second)
-    assert "New on level 2: 3x3 R+G+Y at (30,30).\n" in Game(first).turn(won, level=2)
+@pytest.mark.req("REP-2")
+def test_a_call_with_too_many_changes_to_tell_shows_the_board_as_it_is():
+    marks = [("RGYOVPFM"[n] * (n + 1), 7 * n + 3, 30 + n) for n in range(8)]
+    boards = [at(0, ("SS SS", 60, 60), *marks[:n]) for n in range(9)]
+    game = Game(boards[0])
+    report = game.turn(*walk(*boards))
+    assert "more changes" not in report and "things" not in report
+    assert np.array_equal(rebuilt(game.opening, report), boards[-1])
 
 
 @pytest.mark.req("REP-2")
@@ -214,7 +218,7 @@ def test_a_won_level_shows_the_win_and_the_next_board():
     report = game.turn(winning_step(), level=2)
     assert report.splitlines()[1:4] == [
         "Level 1 won by up (history[0]).",
-        "New on level 2: colour R; 1x3 R at (5,5).",
+        "New colours: R=8 red.",
         "Level 2 of 3, 1 action used.",
     ]
     assert np.array_equal(rebuilt(game.opening, report), winning_step().next_level)
@@ -275,7 +279,7 @@ def test_boards_and_reports_in_digits_without_pictures():
     assert "5 black, 9 blue" in game.opening
     report = game.turn(step, level=2)
     assert np.array_equal(rebuilt(game.opening, report, symbols=DIGITS), step.next_level)
-    assert "colour 8; 1x3 8 at (5,5)" in report
+    assert "New colours: 8 red." in report
     assert game.picture is None
 
 

@@ -15,6 +15,7 @@ from blindplay.games.disguise import disguised
 from blindplay.games.practice.course import build_course
 from blindplay.perception.board_printer import BoardPrinter
 from tests.support.board_reader import BoardReader
+from tests.support.boards import board as with_sprites
 
 NO_BAR = np.zeros((64, 64), bool)
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=20)
@@ -218,6 +219,25 @@ def test_no_board_is_much_longer_than_its_cells(share):
     rng = np.random.default_rng(0)
     board = rng.integers(16, size=(64, 64)) * (rng.random((64, 64)) < share)
     assert len(Game(board.astype(np.int8)).opening) < 5000
+
+
+@pytest.mark.req("TIL-2")
+def test_fragments_are_listed_as_one_shape_with_its_colour_at_each_place():
+    ring = "..R.R.. .R...R. R.....R ....... R.....R .R...R. ..R.R.."
+    brackets = [("GG G.", 30, 7), ("GG .G", 30, 44), ("G. GG", 41, 7), (".G GG", 41, 44)]
+    board = with_sprites((ring, 3, 5), (ring.replace("R", "Y"), 52, 31), *brackets)
+    assert Game(board).opening.splitlines()[-2:] == [
+        f"s1 R at (3,5), Y at (52,31) = {ring}",
+        "s2 G at (30,7) = corners of 13x39, mirroring GG G.",
+    ]
+
+
+@pytest.mark.req("TIL-2")
+def test_sprites_are_listed_before_the_line_that_joins_them():
+    gem, line = ".RRR. RRRRR RRYRR RRRRR .RRR.", np.where(np.eye(17), 9, -1).astype(np.int8)
+    board = with_sprites((line, 12, 10), (gem, 8, 6), (gem, 28, 26), ("G", 59, 58))
+    lines = Game(board).opening.splitlines()
+    assert lines.index(f"s1 R+Y at (8,6) (28,26) = {gem}") + 1 == lines.index("s2 B at (12,10) =")
 
 
 @pytest.mark.req("TIL-4")

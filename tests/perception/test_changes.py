@@ -192,4 +192,4 @@ def test_a_long_animation_is_told_briefly():
     flashes = [board(floor="RGB"[frame % 3]) for frame in range(200)]
     lines = trace(step_through(board(), *flashes)).splitlines()
     assert len(lines) == 13
-    assert "-199: " in lines[-1]
+    assert "-199, sum of 17 stages: " in lines[-1] and "leaves out" in lines[0]

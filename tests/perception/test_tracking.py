@@ -84,6 +84,23 @@ def test_a_sprite_that_faces_where_it_goes_has_moved():
 
 
 @pytest.mark.req("REP-1")
+def test_a_peg_that_jumps_its_like_is_not_told_as_a_short_move():
+    peg = "WWW WWW WWW"
+    lines = told(board((peg, 9, 9), (peg, 9, 15)), board((peg, 9, 21)), actions="click(10,22)")
+    assert lines and not any("moved" in line for line in lines)
+
+
+@pytest.mark.req("REP-1")
+def test_a_highlight_that_passes_between_like_things_is_not_a_move():
+    lit, dim = "PPP PYP PPP", "CCC CYC CCC"
+    boards = [board((lit, 9, col), (dim, 30, 30)) for col in (9, 20)]
+    boards.append(board((dim, 9, 20), (lit, 30, 30)))
+    lines = told(*boards, actions="click(10,21) click(31,31)")
+    (path,) = (line for line in lines if "moved" in line)
+    assert path.startswith("3x3 P+Y moved right 11 to (9,20) on action 1")
+
+
+@pytest.mark.req("REP-1")
 def test_a_move_over_dots_is_not_a_turn():
     dots = [("D", 20 - n, 10 + n) for n in range(0, 8, 2)]
     boards = [board(*dots, ("VVV VVV VVV", 19 - n, 9 + n)) for n in (0, 2)]

@@ -85,11 +85,13 @@ class BoardReader:
             self.mapped &= m[1] != "Board"
             for part in re.sub("as last printed, then ?", "", m[2]).split("; "):
                 self.paint(part)
-        elif m := re.fullmatch(r"(s\d+) at ([^=]*)(?:= ?(.*))?", line):
+        elif m := re.fullmatch(r"(s\d+) ([^=]*)(?:= ?(.*))?", line):
             if m[3] is not None:
                 self.patterns[m[1]] = self.pattern(m[3])
-            for corner in points(m[2]):
-                self.stamp(self.patterns[m[1]], *corner)
+            for part in m[2].split(", "):
+                cells = self.coloured(self.patterns[m[1]], part[: part.index("at (")].strip())
+                for corner in points(part):
+                    self.stamp(cells, *corner)
         elif m := re.fullmatch(r"(\S) = ?(.*)", line):
             assert m[1] not in self.patterns, f"{m[1]} was defined twice"
             self.patterns[m[1]] = self.pattern(m[2])
@@ -119,7 +121,20 @@ class BoardReader:
     def is_ruler(self, line):
         return re.fullmatch(r" +\d+", line)
 
+    def coloured(self, pattern, letters):
+        cells = pattern.copy()
+        if letters:
+            colours = dict.fromkeys(pattern[pattern >= 0].tolist())
+            for old, new in zip(colours, letters.split("+"), strict=True):
+                cells[pattern == old] = self.symbols.index(new)
+        return cells
+
     def pattern(self, words):
+        if m := re.fullmatch(r"corners of (\d+)x(\d+), mirroring (.*)", words):
+            corner, cells = self.pattern(m[3]), np.full((int(m[1]), int(m[2])), -1)
+            for view in cells, cells[::-1], cells[:, ::-1], cells[::-1, ::-1]:
+                view[: len(corner), : corner.shape[1]] = corner
+            return cells
         name, _, rest = words.partition(" ")
         if rest in TURNS:
             return TURNS[rest](self.patterns[name])
@@ -147,9 +162,11 @@ class BoardReader:
             lines = self.canvas if m[1] == "row" else self.canvas.T
             lines[first : last + 1] = self.symbols.index(m[4])
         elif part:
-            height, width, symbol = re.match(r"(\d+)x(\d+) (\S) at", part).groups()
-            for corner in points(part):
-                self.stamp(np.full((int(height), int(width)), self.symbols.index(symbol)), *corner)
+            height, width, placed = re.match(r"(\d+)x(\d+) (.*)", part).groups()
+            for each in placed.split(", "):
+                cells = np.full((int(height), int(width)), self.symbols.index(each[0]))
+                for corner in points(each):
+                    self.stamp(cells, *corner)
 
     def stamp(self, cells, top, left, window=None):
         (first_row, last_row), (first_col, last_col) = window or ((0, 63), (0, 63))

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from blindplay.core.steps import Grid, Step
 from blindplay.perception.changes import Change
 from blindplay.perception.diff import diff
 from blindplay.perception.grids import Box, Point
 from blindplay.perception.narration import Narrator
-from blindplay.perception.novelty import News, Seen
+from blindplay.perception.novelty import Seen
 from blindplay.perception.shifts import shift_of
 from blindplay.perception.tiling import Tiling
 from blindplay.perception.timer import TimerBar
@@ -20,13 +21,18 @@ PROBE_STEPS = 5
 FOLLOWED_STEPS = 200  # the last of a longer batch
 
 
+class Told(NamedTuple):
+    lines: list[str]
+    brief: list[str]  # in their place, if the board as it now is follows
+    crowded: bool = False  # more changed than the lines can tell
+
+
 class Effects:
     def __init__(self, timer: TimerBar, symbols: str) -> None:
         self._timer, self._symbols = timer, symbols
         self._tracker = Tracker()
-        self._in_game, self._in_level = Seen(), Seen()
+        self._in_level = Seen()
         self._level = 0  # the one that `_in_level` is about
-        self._level_news: News | None = None  # what the latest level's first board brought
         self._tried: set[object] = set()  # the actions, and for clicks each level's colours
         self._last_first_try = -1  # a step's index
         self.told_news = False  # something new to this level was found since this was cleared
@@ -37,7 +43,6 @@ class Effects:
     def enter(self, level: int, grid: Grid) -> None:
         self._level, self._in_level = level, Seen()
         self._in_level.learn_board(grid, self._timer.mask)
-        self._level_news = self._in_game.learn_board(grid, self._timer.mask)
 
     def observe(self, step: Step) -> None:
         """Follow the game from level to level. All else waits until a report is wanted."""
@@ -49,19 +54,14 @@ class Effects:
             self._tried.add(attempt)
             self._last_first_try = step.index
         if step.next_level is not None:
-            self._in_game.learn_board(step.after, self._timer.mask)
             self.enter(step.level + 1, step.next_level)
-
-    def level_news(self) -> str | None:
-        """What the latest level's first board has that the game had not shown."""
-        return self._level_news and self._narrator().news(self._level_news)
 
     def novel(self, step: Step) -> str | None:
         """What one step brought that this level had not shown."""
         found = diff(step.before, step.after, ignore=self._timer.mask)
         return self._news(step.after, list(found), bool(found.scroll))
 
-    def lines(self, steps: Sequence[Step], first: int) -> list[str]:
+    def tell(self, steps: Sequence[Step], first: int) -> Told:
         """What some steps of one life did. `first` is the number of the first in its call."""
         lines = []
         if (skipped := len(steps) - FOLLOWED_STEPS) > 0:
@@ -72,13 +72,16 @@ class Effects:
         narrator = self._narrator(steps, first)
         idle = [number for number, step in enumerate(steps) if step.effect != "board"]
         if len(idle) == len(steps):
-            return [*lines, _no_effect(steps)]
+            lines.append(_no_effect(steps))
+            return Told(lines, lines)
         if self._is_probe(steps) and not self.scrolled:
-            return self._one_by_one(steps)
+            lines = self._one_by_one(steps)
+            return Told(lines, lines)
         told, news = self._tell(narrator, shifts, LINES)
-        lines += [f"- {line}" for line in told] or ["The board changed, but ended as it began."]
-        lines += [f"No effect: {narrator.when(idle)}."] if idle else []
-        return lines + [f"New: {news}."] * bool(news)
+        end = _idle_lines(narrator, idle) + [f"New: {news}."] * bool(news)
+        full = [f"- {line}" for line in told.lines] or ["The board changed, but ended as it began."]
+        brief = [f"- {line}" for line in told.brief] if told.crowded or self.scrolled else full
+        return Told(lines + full + end, lines + brief + end, told.crowded)
 
     def _is_probe(self, steps: Sequence[Step]) -> bool:
         """A few different actions, some tried for the first time: their sum would teach little."""
@@ -92,19 +95,22 @@ class Effects:
         lines = []
         for step in steps:
             told, news = self._tell(self._narrator([step]), [None], STEP_LINES)
-            lines.append(f"- {step.action}: {'; '.join(told) or 'no effect'}")
+            idle = "no effect"
+            if _is_animated(step):
+                idle = f"no lasting effect, but trace({step.index}) shows an animation"
+            lines.append(f"- {step.action}: {'; '.join(told.lines) or idle}")
             lines += [f"  New: {news}."] * bool(news)
         return lines
 
     def _tell(
         self, narrator: Narrator, shifts: Sequence[Point | None], limit: int
-    ) -> tuple[list[str], str | None]:
+    ) -> tuple[Told, str | None]:
         steps = narrator.steps
         story = self._tracker.follow(steps, shifts, self._timer.mask)
         before, after = steps[0].before, steps[-1].after
-        if story.scrolled:
-            lines = [f"the view scrolled{narrator.timing(story.scrolled)}"]
-            lines += narrator.lines(story, limit - 1)
+        scroll = [f"the view scrolled{narrator.timing(story.scrolled)}"] * bool(story.scrolled)
+        if scroll:
+            lines = scroll + narrator.lines(story, limit - 1)
         elif not (lines := narrator.lines(story, limit)):
             # Too little to follow, or a change in the bar that no bar makes: the bare cells, then.
             odd = len(steps) == 1 and steps[0].effect == "board"
@@ -117,7 +123,8 @@ class Effects:
                 lines = [f"cells changed in {narrator.span(found.box)}"]
         changes = [change for change, _ in story.changes]
         news = None if steps[-1].outcome else self._news(after, changes, bool(story.scrolled))
-        return lines, news
+        brief = scroll + narrator.main_paths(story)
+        return Told(lines, brief, narrator.is_crowded(story, limit - len(scroll))), news
 
     def _unfollowed(self, steps: Sequence[Step], first: int) -> str:
         found = diff(steps[0].before, steps[-1].after, ignore=self._timer.mask)
@@ -127,12 +134,22 @@ class Effects:
     def _news(self, grid: Grid, changes: list[Change], scrolled: bool) -> str | None:
         if not (news := self._in_level.learn_changes(grid, self._timer.mask, changes, scrolled)):
             return None
-        self._in_game.learn_changes(grid, self._timer.mask, changes, scrolled)
         self.told_news = True
         return self._narrator().news(news)
 
     def _narrator(self, steps: Sequence[Step] = (), first: int = 1) -> Narrator:
         return Narrator(steps, self._symbols, self.tiling, self.window, first)
+
+
+def _idle_lines(narrator: Narrator, idle: list[int]) -> list[str]:
+    """The actions that left the board as it was, among others that did not."""
+    shown = [number for number in idle if _is_animated(narrator.steps[number])]
+    still = [number for number in idle if number not in shown]
+    lines = [f"No effect: {narrator.when(still)}."] if still else []
+    if shown:
+        trace = f"trace({narrator.steps[shown[-1]].index})"
+        lines.append(f"Only an animation: {narrator.when(shown)}; see {trace}.")
+    return lines
 
 
 def _no_effect(steps: Sequence[Step]) -> str:

@@ -7,8 +7,8 @@ import numpy as np
 from PIL import Image
 
 from blindplay.core.palette import LETTERS, PALETTE
-from blindplay.core.steps import Observation, Step
-from blindplay.env.effects import Effects
+from blindplay.core.steps import Grid, Observation, Step
+from blindplay.env.effects import Effects, Told
 from blindplay.env.own_view import Viewed
 from blindplay.perception.board_printer import BoardPrinter
 from blindplay.perception.grids import counted, some
@@ -28,6 +28,7 @@ class Reporter:
         self._effects = Effects(timer, symbols)
         self.boards = BoardPrinter(symbols)
         self._legal: set[str] = set()  # as last told
+        self._named: set[int] = set()  # the colours
         self.scanned: list[int] = []  # the steps that `novel` has learned from, until cleared
 
     @property
@@ -37,10 +38,8 @@ class Reporter:
 
     def opening(self, obs: Observation) -> str:
         self._effects.enter(obs.level, obs.grid)
-        counts = np.bincount(obs.grid.ravel())
-        legend = ", ".join(
-            self._name(c) for c in np.argsort(-counts, stable=True).tolist() if counts[c]
-        )
+        self._named.clear()
+        legend = self._new_colours(obs.grid)
         self._legal = set()
         lines = [self._status(obs), f"Colours, commonest first: {legend}."]
         lines.append("Reports give sizes as rows x cols, and a thing's place as its top left cell.")
@@ -81,17 +80,20 @@ class Reporter:
         if earlier:
             lines += self._endings([steps[i] for i in earlier])
         start = earlier[-1] + 1 if earlier else 0
-        changes = []
+        told, board = Told([], []), ""
         if stretch := steps[start:]:
-            changes = ["Since then:"] * bool(start) + self._effects.lines(stretch, start + 1)
+            told = self._effects.tell(stretch, start + 1)
+        if obs.state == "playing":
+            board = self.boards.news(obs.grid, self._timer.mask, told.crowded)
+        changes = told.brief if board else told.lines
+        changes = ["Since then:"] * bool(start and changes) + changes
         lines += view.lines(changes) if view else changes
         if steps and steps[0].index <= self._timer.last_lap <= steps[-1].index:
             lines.append("The timer bar emptied and started over, with no harm done.")
         if fatal:
             lines.append(self._death(steps[-1]))
         lines.append(self._status(obs))
-        if obs.state == "playing" and (board := self.boards.news(obs.grid, self._timer.mask)):
-            lines.append(board)
+        lines += [board] * bool(board)
         return "\n".join(lines)
 
     def picture(self, steps: Sequence[Step], obs: Observation) -> Image.Image | None:
@@ -111,8 +113,8 @@ class Reporter:
             step = wins[-1]
             levels = f"Levels {wins[0].level}-{step.level}" if wins[1:] else f"Level {step.level}"
             lines.append(f"{levels} won by {step.action} (history[{step.index}]).")
-            if step.next_level is not None and (news := self._effects.level_news()):
-                lines.append(f"New on level {step.level + 1}: {news}.")
+            if step.next_level is not None and (colours := self._new_colours(step.next_level)):
+                lines.append(f"New colours: {colours}.")
         if deaths := [f"history[{step.index}]" for step in ends if step.outcome == "death"]:
             lines.append(f"Died at {some(deaths, NAMED_STEPS)}.")
         if not ends[-1].outcome:
@@ -139,6 +141,14 @@ class Reporter:
             self._legal = set(legal)
             status += f". Actions: {', '.join(legal).replace('click', 'click(row, col)')}"
         return f"{status}."
+
+    def _new_colours(self, grid: Grid) -> str:
+        """A board's colours that have not been named yet, commonest first."""
+        counts = np.bincount(grid.ravel())
+        order = np.argsort(-counts, stable=True).tolist()
+        new = [colour for colour in order if counts[colour] and colour not in self._named]
+        self._named.update(new)
+        return ", ".join(map(self._name, new))
 
     def _name(self, colour: int) -> str:
         number = f"={colour}" if self._symbols == LETTERS or colour > 9 else ""

@@ -6,7 +6,8 @@ import numpy as np
 
 from blindplay.core.steps import Grid, Mask
 from blindplay.perception.grids import Box
-from blindplay.perception.sketch import bounds, boxes_of
+from blindplay.perception.grouping import boxes_of
+from blindplay.perception.sketch import bounds
 
 MOST_TRIED = 12  # separate changes; of more, as after a scroll, only their sum is tried
 

@@ -8,6 +8,7 @@ from blindplay.perception.layout import CELLS, Layout
 from blindplay.perception.tiling import Tiling
 
 _SCENE_CHARACTERS = 700
+_UPDATE_CHARACTERS = 400
 
 
 class BoardPrinter:
@@ -38,8 +39,11 @@ class BoardPrinter:
         self._note()
         return self._text.board(grid, self.atlas.layout, whole_legend=True)
 
-    def news(self, grid: Grid, ignore: Mask) -> str:
-        """A new level's board, or what a scroll or a new scene brought. Mostly, nothing."""
+    def news(self, grid: Grid, ignore: Mask, crowded: bool = False) -> str:
+        """A new level's board, or what a scroll or a new scene brought. Mostly, nothing.
+
+        After a call too `crowded` with changes to tell, what differs from the last printed board.
+        """
         atlas, (maps, scenes, layout), level = self.atlas, self._printed, self._level
         self._note()
         if atlas.maps != maps:
@@ -47,12 +51,12 @@ class BoardPrinter:
             return lead + self._text.board(grid, atlas.layout)
         if atlas.layout and atlas.layout != layout:
             return self._text.update(grid, atlas.layout, ignore)
-        if atlas.scenes == scenes:
+        if atlas.scenes == scenes and not crowded:
             return ""
         # A new room is worth printing. A flash of noise is not, and `text()` has it.
         trial = self._text.copy()
         words = trial.update(grid, layout, ignore) if layout else trial.board(grid, None)
-        if len(words) > _SCENE_CHARACTERS:
+        if len(words) > (_UPDATE_CHARACTERS if atlas.scenes == scenes else _SCENE_CHARACTERS):
             return ""
         self._text = trial
         return words

@@ -19,6 +19,10 @@ _FEW_TILES = 0.1  # of a new level's map: if no more differ from the last, only 
 _FEW_WORDS = 0.3  # and only if that takes this share of the words
 _NARROW = 2  # columns; a strip this narrow is printed a column to a line
 _SCATTERED = 4  # changed tiles in a row from which the row is printed whole
+_SHAPES = (
+    "Shapes, row by row (*n: n such rows; . shows what is under). "
+    "Letters before `at` are that copy's colours, in the order that they come:"
+)
 
 
 class BoardText:
@@ -141,9 +145,7 @@ class BoardText:
             lead += ", in cells, each over the last"
         if shapes and not self._shapes:
             first, _, others = words.partition("\n")
-            words = (
-                f"{first}\nShapes, row by row (*n: n such rows; . shows what is under):\n{others}"
-            )
+            words = f"{first}\n{_SHAPES}\n{others}"
         self._shapes = shapes
         return [f"{lead}: {words}"]
 

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from blindplay.core.steps import Grid
 from blindplay.perception.grids import TERRAIN_CELLS, Box, Point
+from blindplay.perception.grouping import boxes_of
 from blindplay.perception.layout import Layout, overlapping
 from blindplay.perception.legend import Key, pattern_of
-from blindplay.perception.sketch import Area, bounds, boxes_of, corners
+from blindplay.perception.sketch import Area, bounds, corners
 from blindplay.perception.tiling import Tiling
 
 KIND_TOKENS = 5  # charged for each kind of tile, since a map that cuts through things has many

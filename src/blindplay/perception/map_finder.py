@@ -101,7 +101,7 @@ class _Judge:
             wanted = np.ones(self._board.shape, bool)
             if window:
                 wanted[window.slices] = False
-            things = sketch(self._board, self._areas, wanted)
+            things = sketch(self._board, self._areas, wanted, rough=True)
             sides = [(box.height, box.width) for _, box in things.rectangles]
             pile = max(len({side for side in sides if max(side) > 8}) - _FEW_RECTANGLES, 0)
             self._rests[window] = length(things.text({}, self._legend.symbols)) + _EXCESS * pile

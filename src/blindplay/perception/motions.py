@@ -14,6 +14,7 @@ from blindplay.perception.rough_moves import (
 from blindplay.perception.sprites import Known, glimpse, journeys, pair, swerve
 from blindplay.perception.turns import find_turns
 
+TWIN = 0.75  # the share of a thing's cells that its twin has too
 GRAIN = 16  # more lone cells of a colour than this are a texture
 
 
@@ -30,6 +31,41 @@ def find_motions(found: Matching, known: Known | None = None) -> Matching:
         if found.unexplained:
             find(found)
     return found
+
+
+def without_doubtful(found: Matching) -> Matching:
+    """The matching of a click, less the moves that may as well be something else.
+
+    No arrow says which way things went, and a click may act at any distance.
+    """
+    kept = [motion for motion in found.motions if not _is_doubtful(found, motion)]
+    if len(kept) == len(found.motions):
+        return found
+    sure = Matching(found.before, found.after, found.arrow)
+    for motion in kept:
+        sure.settle(motion)
+    return sure
+
+
+def _is_doubtful(found: Matching, motion: Motion) -> bool:
+    if not motion.offset:
+        return False
+    before, after = found.before, found.after
+    colour = before.colours(motion.source)[0]
+    own = before.planes[colour] & motion.source
+    # One of its like came or went as well, so which of them moved is a guess.
+    for board, pieces in (before, found.old), (after, found.new):
+        for piece in pieces:
+            rest = piece.cells & found.unexplained & board.planes.get(colour, 0)
+            if rest == piece.cells and 1 / 2 < piece.size / own.bit_count() < 2:
+                return True
+    # It changed places with its twin in another colour: a highlight passed between them.
+    there = before.carried(own, motion.offset)
+    twin = after.colours(own)[0]
+    size, under = own.bit_count(), before.planes.get(twin, 0)
+    if twin == colour or (under & there).bit_count() < TWIN * size:
+        return False
+    return (before.sides(there) & without(under, there)).bit_count() < (1 - TWIN) * size
 
 
 def _find_known(found: Matching, known: Known) -> None:

@@ -28,6 +28,7 @@ NAMED_PLACES = 6
 NAMED_RUNS = 5
 NAMED_FLICKERS = 2
 NAMED_NEWS = 3
+MAIN_PATHS = 2
 
 
 @dataclass(frozen=True)
@@ -42,16 +43,8 @@ class Narrator:
 
     def lines(self, story: Story, limit: int) -> list[str]:
         """At most `limit` lines: the paths, then the other changes, largest first."""
-        together: dict[object, list[Track]] = {}
-        for track in sorted(story.tracks, key=lambda t: (-len(t.moves), t.start)):
-            together.setdefault((*track.moves.items(), track.lost), []).append(track)
-        alike: dict[tuple[str, str], list[tuple[Change, list[int]]]] = {}
-        for change, steps in story.changes:
-            alike.setdefault(phrase(change, self.symbols), []).append((change, steps))
-        told = [
-            (self._paths(group, bool(story.scrolled)), [t.box for t in group])
-            for group in together.values()
-        ]
+        together, alike = _together(story.tracks), self._alike(story)
+        told = [(self._paths(group, story.scrolled), [t.box for t in group]) for group in together]
         told += [
             (f"{self.symbols[colour]} moved in parts within {self.span(box)}", [box])
             for colour, box in story.tangles
@@ -76,6 +69,21 @@ class Narrator:
             if not self._clicked(box, steps)
         ][:NAMED_FLICKERS]
         return [*(line for line, _ in told), *flickers][:limit]
+
+    def is_crowded(self, story: Story, limit: int) -> bool:
+        """Whether `lines` has to sum up some of the story."""
+        return bool(story.tangles) or len(_together(story.tracks)) + len(self._alike(story)) > limit
+
+    def main_paths(self, story: Story) -> list[str]:
+        """The longest paths of the things that were followed to the end."""
+        groups = _together([track for track in story.tracks if track.lost is None])
+        return [self._paths(group, story.scrolled) for group in groups[:MAIN_PATHS]]
+
+    def _alike(self, story: Story) -> dict[tuple[str, str], list[tuple[Change, list[int]]]]:
+        alike: dict[tuple[str, str], list[tuple[Change, list[int]]]] = {}
+        for change, steps in story.changes:
+            alike.setdefault(phrase(change, self.symbols), []).append((change, steps))
+        return alike
 
     def when(self, steps: Sequence[int]) -> str:
         """Some of the steps by number: `actions 2-4, 9`, or `every 4th action from 2 to 14`."""
@@ -146,7 +154,7 @@ class Narrator:
         clicks = [self.steps[step].action.position for step in steps]
         return all(click and box.holds(Box(*click, *click)) for click in clicks)
 
-    def _paths(self, tracks: list[Track], scrolled: bool) -> str:
+    def _paths(self, tracks: list[Track], scrolled: list[int]) -> str:
         """Things that made the same moves."""
         moves, lost = tracks[0].moves, tracks[0].lost
         offsets, unit = list(moves.values()), ""
@@ -176,8 +184,8 @@ class Narrator:
         line += f" to {unit}{some([at(track.box) for track in tracks], NAMED_PLACES)}"
         line += self.timing(list(moves))
         notes = dict.fromkeys(note for track in tracks[:2] for note in self._notes(track, tracks))
-        if lost is not None:
-            notes[f"not seen after {self.when([lost])}"] = None
+        if lost is not None and lost not in scrolled:  # a scroll loses most things
+            notes["then gone or hidden"] = None
         return ", ".join([line, *notes])
 
     def _look(self, track: Track, tiling: Tiling | None) -> str:
@@ -213,6 +221,14 @@ class Narrator:
         if len(named) > NAMED_LEGS:
             named = [*named[:4], "...", f"{named[-1]} ({counted(len(steps), 'move')})"]
         return ", ".join(named)
+
+
+def _together(tracks: list[Track]) -> list[list[Track]]:
+    """The things that made the same moves, those with the most moves first."""
+    groups: dict[object, list[Track]] = {}
+    for track in sorted(tracks, key=lambda t: (-len(t.moves), t.start)):
+        groups.setdefault((*track.moves.items(), track.lost), []).append(track)
+    return list(groups.values())
 
 
 def _ordinal(number: int) -> str:

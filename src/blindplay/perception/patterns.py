@@ -28,9 +28,8 @@ def length(text: str) -> int:
 def define(kind: Key, known: Mapping[Key, str], symbols: str) -> str:
     """The shortest way to say a pattern, given the names of known ones. -1 is written as a dot."""
     variants = [f"{known[other]} {words}" for other, words in _turns(kind) if other in known]
-    outline = _outline(kind)
     for other, name in known.items():
-        if other[0] == kind[0] and _outline(other) == outline:
+        if other[0] == kind[0] and outline(other) == outline(kind):
             swaps = sorted(
                 {pair for pair in zip(kind[1], other[1], strict=True) if len(set(pair)) > 1}
             )
@@ -55,6 +54,22 @@ def drawn(kind: Key, symbols: str) -> str:
         rows += [f"{line}*{count}"] if (count - 1) * len(line) > 4 else [line] * count
     lead = [f"in {scale}x{scale} blocks"] if scale > 1 else []
     return "\n".join([" ".join(lead), *rows]) if large else " ".join([*lead, *rows])
+
+
+def as_corners(kind: Key, symbols: str) -> str | None:
+    """A wide pattern that is only four mirrored corners, by its size and the first of them."""
+    cells = pattern_of(kind)
+    if max(cells.shape) <= _ONE_LINE_SIDE:
+        return None
+    if (cells != cells[::-1]).any() or (cells != cells[:, ::-1]).any():
+        return None
+    height, width = (int((cells != UNKNOWN).any(axis=axis).argmin()) for axis in (1, 0))
+    if not 0 < min(height, width) <= max(height, width) <= _ONE_LINE_SIDE:
+        return None
+    corner = cells[:height, :width]
+    if 4 * np.count_nonzero(corner != UNKNOWN) != np.count_nonzero(cells != UNKNOWN):
+        return None
+    return f"corners of {len(cells)}x{cells.shape[1]}, mirroring {drawn(key(corner), symbols)}"
 
 
 def labelled(label: str, definition: str) -> str:
@@ -101,10 +116,15 @@ def _turns(kind: Key) -> list[tuple[Key, str]]:
 
 
 @lru_cache(_CACHED)
-def _outline(kind: Key) -> bytes:
+def outline(kind: Key) -> bytes:
     """A pattern's cells with its colours numbered as they come: recolourings share it."""
-    colours = bytes(dict.fromkeys(kind[1].replace(bytes([UNKNOWN % 256]), b"")))
+    colours = colours_of(kind)
     return kind[1].translate(bytes.maketrans(colours, bytes(range(len(colours)))))
+
+
+def colours_of(kind: Key) -> bytes:
+    """A pattern's colours as they come, row by row."""
+    return bytes(dict.fromkeys(kind[1].replace(bytes([UNKNOWN % 256]), b"")))
 
 
 def _block_size(pattern: Grid) -> int:

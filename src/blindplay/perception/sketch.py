@@ -6,15 +6,25 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from blindplay.core.palette import LETTERS, PALETTE
 from blindplay.core.steps import Grid, Mask
 from blindplay.perception.grids import UNKNOWN, Box, Point
+from blindplay.perception.grouping import SPRITE_SIDE, Thing, boxes_of, regrouped, touching
 from blindplay.perception.legend import Key, key, pattern_of
-from blindplay.perception.patterns import define, drawn, extent, labelled, length, places
+from blindplay.perception.patterns import (
+    as_corners,
+    colours_of,
+    define,
+    drawn,
+    extent,
+    labelled,
+    length,
+    outline,
+    places,
+)
 
-_SPRITE_SIDE = 13  # anything up to this size is kept whole, as a shape
+_NAMED_COLOURS = 3  # a shape of no more has its colours said wherever it is placed
 _RECTANGLE_TOKENS = 11
 _SHAPE_TOKENS = 25  # a large shape is charged this much more: its reader has to count cells
 _MOST_PARTS = 7  # rectangles, that one figure may be told as
@@ -44,26 +54,49 @@ class Sketch:
     def text(self, names: dict[Key, str], symbols: str) -> str:
         """The sketch in words. New shapes are defined, and added to `names`."""
         parts = [] if self.background is None else [f"all {symbols[self.background]}"]
-        for _, run in groupby(self.rectangles, lambda r: (r.colour, r.box.height, r.box.width)):
+        for _, run in groupby(self.rectangles, lambda r: (r.box.height, r.box.width)):
             parts += self._rectangles(list(run), symbols)
         lines = ["; ".join(parts)]
-        for shape, points in self.shapes.items():
-            if shape in names:
-                lines.append(f"{names[shape]} at {places(points)}")
+        alike: dict[Key, list[Key]] = defaultdict(list)
+        for shape in self.shapes:
+            alike[_form(shape)].append(shape)
+        known = {_form(shape): name for shape, name in names.items()}
+        for form, shapes in alike.items():
+            placed = ", ".join(
+                f"{_colours(shape, symbols)}at {places(self.shapes[shape])}" for shape in shapes
+            )
+            if form in known:
+                lines.append(f"{known[form]} {placed}")
             else:
-                words = define(shape, names, symbols)
-                names[shape] = f"s{len(names) + 1}"
-                lines.append(labelled(f"{names[shape]} at {places(points)}", words))
+                words = as_corners(shapes[0], symbols) or define(shapes[0], names, symbols)
+                names[shapes[0]] = f"s{len(names) + 1}"
+                lines.append(labelled(f"{names[shapes[0]]} {placed}", words))
         return "\n".join(lines)
 
     def _rectangles(self, alike: list[Rectangle], symbols: str) -> list[str]:
-        symbol, box = symbols[alike[0].colour], alike[0].box
-        boxes = sorted(rectangle.box for rectangle in alike)
-        if box.width == self.size[1]:
-            return [f"{extent('row', each.top, each.bottom)} {symbol}" for each in boxes]
-        if box.height == self.size[0]:
-            return [f"{extent('col', each.left, each.right)} {symbol}" for each in boxes]
-        return [f"{box.height}x{box.width} {symbol} at {places([each[:2] for each in boxes])}"]
+        """Rectangles of one size."""
+        size = alike[0].box.height, alike[0].box.width
+        runs = [
+            (symbols[colour], sorted(rectangle.box for rectangle in run))
+            for colour, run in groupby(alike, lambda rectangle: rectangle.colour)
+        ]
+        each = [(symbol, box) for symbol, boxes in runs for box in boxes]
+        if size[1] == self.size[1]:
+            return [f"{extent('row', box.top, box.bottom)} {symbol}" for symbol, box in each]
+        if size[0] == self.size[0]:
+            return [f"{extent('col', box.left, box.right)} {symbol}" for symbol, box in each]
+        placed = (f"{symbol} at {places([box[:2] for box in boxes])}" for symbol, boxes in runs)
+        return [f"{size[0]}x{size[1]} {', '.join(placed)}"]
+
+
+def _form(shape: Key) -> Key:
+    """What the shapes that go by one name share."""
+    return (shape[0], outline(shape)) if len(colours_of(shape)) <= _NAMED_COLOURS else shape
+
+
+def _colours(shape: Key, symbols: str) -> str:
+    colours = colours_of(shape)
+    return f"{'+'.join(symbols[c] for c in colours)} " if len(colours) <= _NAMED_COLOURS else ""
 
 
 def large_areas(board: Grid) -> list[Area]:
@@ -71,18 +104,23 @@ def large_areas(board: Grid) -> list[Area]:
     from scipy import ndimage
 
     areas = []
-    for colour in np.flatnonzero(np.bincount(board.ravel()) > _SPRITE_SIDE).tolist():
+    for colour in np.flatnonzero(np.bincount(board.ravel()) > SPRITE_SIDE).tolist():
         labels = ndimage.label(board == colour)[0]
         sizes, boxes = np.bincount(labels.ravel())[1:], boxes_of(labels)
-        for index in np.flatnonzero(sizes > _SPRITE_SIDE).tolist():
+        for index in np.flatnonzero(sizes > SPRITE_SIDE).tolist():
             box = boxes[index]
-            if max(box.height, box.width) > _SPRITE_SIDE:
+            if max(box.height, box.width) > SPRITE_SIDE:
                 areas.append(Area(colour, box, int(sizes[index])))
     return sorted(areas, key=lambda area: -area.box.height * area.box.width)[:_MOST_AREAS]
 
 
-def sketch(board: Grid, areas: list[Area], wanted: Mask, over: Grid | None = None) -> Sketch:
-    """The `wanted` cells of a board, drawn from nothing or `over` an earlier board."""
+def sketch(
+    board: Grid, areas: list[Area], wanted: Mask, over: Grid | None = None, *, rough: bool = False
+) -> Sketch:
+    """The `wanted` cells of a board, drawn from nothing or `over` an earlier board.
+
+    A `rough` one takes any cells that touch for a thing. It is quicker, and about as long.
+    """
     background = None
     if over is None:
         background = int(np.bincount(board[wanted], minlength=len(PALETTE)).argmax())
@@ -92,16 +130,9 @@ def sketch(board: Grid, areas: list[Area], wanted: Mask, over: Grid | None = Non
         if _simplifies(board[box.slices], canvas[box.slices], wanted[box.slices], colour, size):
             canvas[box.slices] = colour
             rectangles.append(Rectangle(colour, box))
-    small, shapes = _things(board, (board != canvas) & wanted)
+    things = touching(board, (board != canvas) & wanted)
+    small, shapes = _sorted_out(things if rough else regrouped(things))
     return Sketch(background, rectangles + small, shapes, board.shape)
-
-
-def boxes_of(labels: NDArray[np.int32]) -> list[Box]:
-    """The box of each labelled region, in the order of their labels."""
-    from scipy import ndimage
-
-    found = filter(None, ndimage.find_objects(labels))
-    return [Box(rows.start, cols.start, rows.stop - 1, cols.stop - 1) for rows, cols in found]
 
 
 def bounds(cells: Mask) -> Box | None:
@@ -135,14 +166,10 @@ def _simplifies(board: Grid, canvas: Grid, wanted: Mask, colour: int, size: int)
     return bool(np.count_nonzero(corners(left[0])) >= np.count_nonzero(corners(left[1])) + 3)
 
 
-def _things(board: Grid, cells: Mask) -> tuple[list[Rectangle], dict[Key, list[Point]]]:
-    """Each group of touching cells as a shape, or as rectangles where that is shorter."""
-    from scipy import ndimage
-
-    labels = ndimage.label(cells, np.ones((3, 3)))[0]
+def _sorted_out(things: list[Thing]) -> tuple[list[Rectangle], dict[Key, list[Point]]]:
+    """Each thing as a shape, or as rectangles where that is shorter."""
     shapes = defaultdict(list)
-    for label, box in enumerate(boxes_of(labels), 1):
-        pattern = np.where(labels[box.slices] == label, board[box.slices], np.int8(UNKNOWN))
+    for box, pattern in things:
         shapes[key(pattern)].append((box.top, box.left))
     rectangles = []
     for shape, points in list(shapes.items()):
@@ -160,7 +187,7 @@ def _as_rectangles(pattern: Grid, copies: int) -> list[Rectangle]:
     """A plain block, or a large figure of a few straight parts. Otherwise nothing."""
     if pattern.min() == pattern.max():
         return [Rectangle(int(pattern[0, 0]), Box(0, 0, len(pattern) - 1, pattern.shape[1] - 1))]
-    if max(pattern.shape) <= _SPRITE_SIDE:
+    if max(pattern.shape) <= SPRITE_SIDE or as_corners(key(pattern), LETTERS):
         return []
     tokens = length(drawn(key(pattern), LETTERS)) + _SHAPE_TOKENS
     most = min(tokens // (_RECTANGLE_TOKENS + 5 * (copies - 1)), _MOST_PARTS)

@@ -28,18 +28,19 @@ def trace(step: Step, *, ignore: ArrayLike | None = None, symbols: str = LETTERS
     if not active:
         return Words(f"{title}, no change")
     runs = [[i for i, _ in run] for _, run in groupby(active, lambda pair: _gist(pair[1]))]
-    stages = [(run[0], run[-1]) for run in runs]
+    stages = [(run[0], run[-1], 1) for run in runs]
     if len(stages) > MAX_STAGES:
         cuts = [len(stages) * part // MAX_STAGES for part in range(MAX_STAGES + 1)]
-        stages = [(stages[start][0], stages[end - 1][1]) for start, end in pairwise(cuts)]
-        title += f", merged into {MAX_STAGES} stages"
+        stages = [
+            (stages[start][0], stages[end - 1][1], end - start) for start, end in pairwise(cuts)
+        ]
+        title += ". A sum of stages leaves out what came and went within it: see its .frames"
     lines = [title]
-    for first, last in stages:
+    for first, last, count in stages:
         net = between(first, last + 1)
         words = "; ".join(net.lines(LINES_A_STAGE)) if net else "changed and changed back"
-        lines.append(
-            f"frame {first}: {words}" if first == last else f"frames {first}-{last}: {words}"
-        )
+        frames = f"frame {first}" if first == last else f"frames {first}-{last}"
+        lines.append(f"{frames}{f', sum of {count} stages' * (count > 1)}: {words}")
     if not between(0, -1):
         lines.append("It ends as it began.")
     return Words("\n".join(lines))

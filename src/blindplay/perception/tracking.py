@@ -16,7 +16,7 @@ from blindplay.perception.changes import Change
 from blindplay.perception.diff import in_new_view
 from blindplay.perception.grids import UNKNOWN, Box, Point
 from blindplay.perception.matching import SPECK, Matching, Motion
-from blindplay.perception.motions import find_motions
+from blindplay.perception.motions import find_motions, without_doubtful
 from blindplay.perception.reading import beneath, changes_of
 from blindplay.perception.scroll import overlap
 from blindplay.perception.sprites import Known, Sprite
@@ -69,6 +69,8 @@ class _Batch:
         found = find_motions(
             Matching(before, after, ARROWS.get(step.action, (0, 0))), self._sprites
         )
+        if step.action.position:
+            found = without_doubtful(found)
         live = self._live()
         held = joined(track.cells for track in live)
         motions = [m for m in found.motions if m.offset or m.source & held]

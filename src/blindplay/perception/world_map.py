@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from blindplay.core.steps import Grid, Mask, Step
 from blindplay.perception.grids import UNKNOWN, Box, Point, as_mask
+from blindplay.perception.grouping import boxes_of
 from blindplay.perception.layout import Layout
 from blindplay.perception.scroll import overlap, scroll
 from blindplay.perception.shifts import shift_of
-from blindplay.perception.sketch import boxes_of
 
 _LEAST_PANEL = 32  # cells
 _SOLID = 0.8  # the share of its box that a panel fills
