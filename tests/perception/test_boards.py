@@ -235,9 +235,13 @@ def test_fragments_are_listed_as_one_shape_with_its_colour_at_each_place():
 @pytest.mark.req("TIL-2")
 def test_sprites_are_listed_before_the_line_that_joins_them():
     gem, line = ".RRR. RRRRR RRYRR RRRRR .RRR.", np.where(np.eye(17), 9, -1).astype(np.int8)
-    board = with_sprites((line, 12, 10), (gem, 8, 6), (gem, 28, 26), ("G", 59, 58))
-    lines = Game(board).opening.splitlines()
-    assert lines.index(f"s1 R+Y at (8,6) (28,26) = {gem}") + 1 == lines.index("s2 B at (12,10) =")
+    others = ("GG G. GG", 51, 58), ("PPP P.P", 3, 47)
+    board = with_sprites((line, 12, 10), (gem, 8, 6), (gem.replace("R", "O"), 28, 25), *others)
+    assert Game(board).opening.splitlines()[3:6] == [
+        f"s2 R+Y at (8,6), O+Y at (28,25) = {gem}",
+        "s3 G at (51,58) = GG G. GG",
+        "s4 B at (12,10) =",
+    ]
 
 
 @pytest.mark.req("TIL-4")

@@ -32,8 +32,9 @@ _DRAWN = 0.6  # one whose pitch the board's lines show
 _FAMILIAR = 0.7  # one whose pitch the last map had
 _CELLWISE = 1.2  # one that has a symbol for each cell
 _LEFT_OUT = 1.7  # the things around a map, which should hold the whole game
-_LIST = 1.15  # a list of all things, against a map
+_LIST = 1.12  # a list of all things, against a map
 _SEAM = 12  # tokens charged for each pair of kinds that one thing is cut across
+_RECOLOURED = 5  # tokens charged for each further colour of a listed thing, which is brief to say
 _FEW_KINDS = 12  # more new kinds than this make a jigsaw
 _FEW_RECTANGLES = 7  # more large ones than this are hard to picture
 _EXCESS = 30  # tokens charged for each further kind or rectangle
@@ -104,7 +105,8 @@ class _Judge:
             things = sketch(self._board, self._areas, wanted, rough=True)
             sides = [(box.height, box.width) for _, box in things.rectangles]
             pile = max(len({side for side in sides if max(side) > 8}) - _FEW_RECTANGLES, 0)
-            self._rests[window] = length(things.text({}, self._legend.symbols)) + _EXCESS * pile
+            words = things.text({}, self._legend.symbols)
+            self._rests[window] = length(words) + _RECOLOURED * words.count(", ") + _EXCESS * pile
         return self._rests[window]
 
 
