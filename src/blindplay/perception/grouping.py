@@ -33,7 +33,7 @@ class Thing(NamedTuple):
 
     @property
     def is_large(self) -> bool:
-        return max(self.pattern.shape) > SPRITE_SIDE
+        return max(self.box.height, self.box.width) > SPRITE_SIDE
 
 
 def boxes_of(labels: NDArray[np.int32]) -> list[Box]:
