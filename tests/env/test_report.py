@@ -259,9 +259,9 @@ def test_a_bar_that_fills_twice_is_told_as_it_is_and_then_counted_whole():
         step = step.with_effect(timer.observe(step))
         reporter.observe(step)
         reports.append(reporter.turn([step], observation(step.after, index + 1), ()))
-    assert reports[55].endswith("timer bar empty in about 8.")
+    assert reports[55].endswith("timer bar empty in about 8 actions.")
     assert [index for index, report in enumerate(reports) if "started over" in report] == [64]
-    assert reports[-1].endswith("timer bar empty in about 118.")
+    assert reports[-1].endswith("timer bar empty in about 118 actions.")
 
 
 def test_a_picture_comes_when_the_board_changed():

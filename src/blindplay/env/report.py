@@ -134,7 +134,7 @@ class Reporter:
             return f'{status}. Only "reset" is accepted now: it restarts this level.'
         if (left := self._timer.actions_left(obs.grid)) is not None:
             # Only what the bar shows: nothing says beforehand whether it will start over.
-            status += f", timer bar empty in about {left}"
+            status += f", timer bar empty in about {counted(left, 'action')}"
         # Reset comes and goes with every level's first action, which is no news.
         legal = [name for name in obs.actions if name != "reset"]
         if set(legal) != self._legal:
