@@ -101,6 +101,7 @@ def test_an_agent_needs_only_what_a_player_sees(tmp_path, name):
 
 
 @pytest.mark.req("ENV-3")
+@pytest.mark.slow
 def test_the_documented_agent_plays(tmp_path, monkeypatch):
     page = (Path(__file__).parents[2] / "docs/agents.md").read_text()
     source, *_ = re.findall(r"```python\n(.*?)```", page, re.DOTALL)

@@ -148,6 +148,7 @@ def arms(tmp_path):
 
 
 @pytest.mark.req("CMP-4")
+@pytest.mark.slow
 def test_a_folder_of_arms_in_every_form(arms, tmp_path):
     table, plot = tmp_path / "new/table.csv", tmp_path / "plot.PNG"
     result = blindplay("compare", arms, "--csv", table, "--plot", plot, "--json").json

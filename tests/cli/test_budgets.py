@@ -76,6 +76,7 @@ def test_the_default_cap_refuses_no_unpriced_model(play):
 
 
 @pytest.mark.req("CLI-12")
+@pytest.mark.slow
 def test_a_cost_budget_goes_on_once_prices_are_given(play):
     assert play("run_cost = 2").status == 2
     Path("prices.toml").write_text(PRICES)
@@ -84,6 +85,7 @@ def test_a_cost_budget_goes_on_once_prices_are_given(play):
 
 @pytest.mark.req("CLI-12")
 @pytest.mark.parametrize("budget", ["run_cost = 1", "run_tokens = 1000", "run_seconds = 0.01"])
+@pytest.mark.slow
 def test_arms_share_one_cap(play, server, budget):
     result = play(f"{PRICES}{budget}\n{ARMS}").json
     games = [arm["games"][0] for arm in result["arms"].values()]
@@ -92,6 +94,7 @@ def test_arms_share_one_cap(play, server, budget):
 
 
 @pytest.mark.req("CLI-11", "CLI-12")
+@pytest.mark.slow
 def test_an_experiment_resumes_under_one_raised_cap(play, server):
     ran = play(f"{PRICES}run_cost = 1\nmax_actions = 3\n{ARMS}")
     paid = len(server.requests)
@@ -110,6 +113,7 @@ def test_an_arms_own_cap_is_for_that_arm(play):
 
 @pytest.mark.req("CLI-11")
 @pytest.mark.parametrize("source", ["flag", "variable", "file"])
+@pytest.mark.slow
 def test_a_budget_is_obeyed_on_resume_and_holds(play, monkeypatch, source):
     play(f"{PRICES}max_actions = 1")
     Path("more.toml").write_text("run_cost = 2")
@@ -126,6 +130,7 @@ def test_a_budget_is_obeyed_on_resume_and_holds(play, monkeypatch, source):
     ("budget", "low", "high"),
     [("max_actions", 1, 3), ("max_tokens", 1500, 3500), ("max_cost", 1.5, 3.5)],
 )
+@pytest.mark.slow
 def test_a_game_that_met_its_own_budget_is_extended(play, server, budget, low, high):
     [(reason, before)] = ends(play(f"{PRICES}{budget} = {low}"))
     assert ends(resume()) == [(budget, before)] and reason == budget
@@ -139,6 +144,7 @@ def test_a_game_that_met_its_own_budget_is_extended(play, server, budget, low, h
 @pytest.mark.parametrize(
     ("budget", "flags"), [("max_seconds", ["--max-seconds", 2]), ("run_seconds", [])]
 )
+@pytest.mark.slow
 def test_a_model_free_agent_that_ran_out_of_time_plays_on(budget, flags):
     games = write_corridor("games")
     import_toolkit()  # now, or its import would use the time up
@@ -163,6 +169,7 @@ def test_verify_holds_a_run_to_the_limits_that_it_had():
 
 
 @pytest.mark.req("CLI-11")
+@pytest.mark.slow
 def test_any_other_setting_is_obeyed_or_refused(play, server, monkeypatch):
     play("max_actions = 1")
     monkeypatch.setenv("BLINDPLAY_MODEL", NAME)
@@ -180,6 +187,7 @@ def test_any_other_setting_is_obeyed_or_refused(play, server, monkeypatch):
 
 
 @pytest.mark.req("CLI-11")
+@pytest.mark.slow
 def test_an_arms_own_keys_beat_the_environment_on_resume_too(monkeypatch):
     monkeypatch.setenv("BLINDPLAY_AGENT", "explorer")
     Path("my.toml").write_text("max_actions = 2\n[arms.a]\n[arms.b]\nagent = 'random'")

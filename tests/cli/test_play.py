@@ -30,6 +30,7 @@ def with_model(server):
 
 
 @pytest.mark.req("CLI-1", "CLI-2")
+@pytest.mark.slow
 def test_the_first_command_plays_the_practice_games(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     ran = blindplay("play", "--max-actions", 200)
@@ -106,6 +107,7 @@ def test_an_agent_that_exits_ends_only_its_game(play, out):
 @pytest.mark.parametrize(
     ("budget", "limit"), [("run_seconds", 1), ("run_tokens", 9000), ("run_cost", 0.01)]
 )
+@pytest.mark.slow
 def test_a_whole_run_budget_ends_every_game(play, tmp_path, budget, limit):
     config = tmp_path / "settings.toml"
     config.write_text(f"{budget} = {limit}\nprices = {{ input = 1, output = 1 }}\nconcurrency = 2")
@@ -122,6 +124,7 @@ def test_a_cost_budget_without_prices_is_refused(play):
 
 
 @pytest.mark.req("RUN-4", "CLI-6", "VIEW-9")
+@pytest.mark.slow
 def test_one_games_failure_ends_no_other(play, out):
     ran = play("--agent", f"{AGENTS}:BreaksOnSeedOne", "--passes", 3)
     assert ran.status == 1
@@ -146,6 +149,7 @@ def test_a_bad_key_stops_the_run_at_once(play):
 
 
 @pytest.mark.req("RUN-5", "LOG-4")
+@pytest.mark.slow
 def test_ctrl_c_leaves_a_valid_run(tmp_path, out):
     games_dir = write_corridor(tmp_path / "games")
     flags = "--games-dir", games_dir, "--agent", f"{AGENTS}:Dawdler", "--max-actions", 10**6
@@ -235,6 +239,7 @@ def test_a_mistyped_variable_is_named(monkeypatch):
 
 
 @pytest.mark.req("RUN-11")
+@pytest.mark.slow
 def test_arms_are_runs_over_the_same_games(play, tmp_path, out):
     config = tmp_path / "arms.toml"
     config.write_text(

@@ -34,6 +34,7 @@ def _elsewhere(tmp_path, monkeypatch):
         ("export --format dataset --out .", "dataset.jsonl"),
     ],
 )
+@pytest.mark.slow
 def test_only_our_own_earlier_output_is_overwritten(command, file):
     name, *flags = (OLD_RUN if word == "RUN" else word for word in command.split())
     Path(file).write_text("mine")

@@ -311,6 +311,7 @@ def test_a_player_who_computes_is_left_alone(tmp_path):
 
 
 @pytest.mark.req("ALR-8")
+@pytest.mark.slow
 def test_a_paused_search_is_left_alone(tmp_path):
     with opened(tmp_path, call_seconds=0.3) as workspace:
         calls = ["act(['right', 'left'] * 35)\nwhile True: pass", *["more()"] * 5]
@@ -332,6 +333,7 @@ def test_a_plan_that_goes_as_predicted_is_left_alone_and_not_counted(tmp_path):
 
 
 @pytest.mark.req("ALR-1", "ALR-8")
+@pytest.mark.slow
 def test_a_resume_gives_the_same_alerts(tmp_path):
     calls = [PLANNED, "act('right', 'left')", *["len(history)"] * 5, "act(['right', 'left'] * 35)"]
     with opened(tmp_path / "whole") as workspace:

@@ -125,6 +125,7 @@ def test_helpers_are_listed_run_in_the_sandbox_and_outlive_their_file(tmp_path):
 
 
 @pytest.mark.req("ENV-2")
+@pytest.mark.slow
 def test_observers_add_to_or_replace_the_report_also_after_a_resume(tmp_path):
     (tmp_path / "mine.py").write_text(OBSERVERS)
     _, requests = play(tmp_path, 'observers = ["mine.py:Terse", "mine.py:Counter"]')
@@ -148,6 +149,7 @@ def stuck(seen):
         ('second_opinion_model = "wise"', True, "wise"),
     ],
 )
+@pytest.mark.slow
 def test_alerts_and_the_second_opinion_follow_their_settings(setting, alerted, adviser, tmp_path):
     _, requests = play(tmp_path, setting, stuck, actions=400)
     run = Run.open(tmp_path / "run")

@@ -184,6 +184,7 @@ def test_scipy_and_numba_work_under_the_default_caps(new_kernel):
         "big = 'x' * 10**6\nwhile True: assert ask('echo', value=big) == big",
     ],
 )
+@pytest.mark.slow
 def test_an_endless_call_is_paused(kernel, hurried, code):
     execution = hurried(code)
     assert "paused at its time limit" in execution.output.splitlines()[-1]
@@ -192,6 +193,7 @@ def test_an_endless_call_is_paused(kernel, hurried, code):
 
 
 @pytest.mark.req("BOX-9", "BOX-13")
+@pytest.mark.slow
 def test_a_call_that_will_not_stop_is_killed(kernel, hurried):
     execution = hurried("kept = 2; sum(range(10**15))", grace=0.1)
     assert execution.restarted
@@ -286,6 +288,7 @@ def test_threads_are_capped(kernel):
     ],
     ids=["total", "temporary", "nameless", "count", "depth", "grown"],
 )
+@pytest.mark.slow
 def test_the_disk_is_capped_and_earlier_files_stay(kernel, monkeypatch, code):
     monkeypatch.setattr(disk, "MAX_ENTRIES", 200)
     printed(kernel, "import os, tempfile; open('notes', 'w').write('earlier')")

@@ -142,7 +142,6 @@ def test_what_is_new_is_said_once():
     assert game.reporter.novel(step_through(at(0), at(0, ("YYY", 5, 5)))) == "1x3 Y at (5,5)"
 
 
-@pytest.mark.req("REP-3")
 def test_an_animation_that_ends_as_it_began_is_flagged_among_other_actions():
     def steps(first):
         flash = step_through(at(2), board(floor="R"), at(2), action="space", index=first + 1)

@@ -108,6 +108,7 @@ def test_what_is_lost_is_named_and_never_comes_back_stale(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_workspaces_own_results_and_what_needs_a_later_name_come_back(tmp_path):
     code = """
 seen = None
@@ -131,6 +132,7 @@ def test_a_variable_is_saved_again_once_it_is_small(tmp_path):
 
 
 @pytest.mark.parametrize("trouble", ["1 / 0", "os._exit(1)", "sum(range(10**15))", "act('up')"])
+@pytest.mark.slow
 def test_a_variable_that_fails_to_load_takes_no_other_with_it(tmp_path, monkeypatch, trouble):
     code = f"import os\nclass Odd:\n    def __setstate__(self, state): {trouble}\n"
     play(tmp_path, code + "first = [1]; odd = Odd(); odd.x = 1; last = first")
@@ -140,6 +142,7 @@ def test_a_variable_that_fails_to_load_takes_no_other_with_it(tmp_path, monkeypa
     assert text.startswith("True 0") and "odd (it failed to load)" in text
 
 
+@pytest.mark.slow
 def test_a_variable_that_hangs_when_saved_is_left_out(tmp_path):
     code = "class Odd:\n    def __reduce__(self):\n        while True: pass\nodd = Odd(); x = 1; x"
     assert play(tmp_path, code, "type(odd).__name__") == ["1", "'Odd'"]
@@ -148,6 +151,7 @@ def test_a_variable_that_hangs_when_saved_is_left_out(tmp_path):
 
 
 @pytest.mark.parametrize("trouble", ["os._exit(1)", "sum(range(10**15))"])
+@pytest.mark.slow
 def test_a_save_that_kills_python_keeps_the_calls_result(tmp_path, monkeypatch, trouble):
     with opened(tmp_path) as workspace:
         workspace.run(f"import os; x = 1\nclass Odd:\n    def __reduce__(self): {trouble}")
@@ -166,7 +170,7 @@ def test_without_a_snapshot_the_player_is_told_that_all_is_lost(tmp_path, fault)
     if fault == "damaged":
         (tmp_path / "snapshots" / events[-1]["snapshot"][0]).write_bytes(b"junk")
     else:
-        del events[-1]["snapshot"]
+        events[-1]["snapshot"] = None
         path.write_text("".join(f"{json.dumps(event)}\n" for event in events))
     [text] = play(tmp_path, "'f' in dir()")
     assert text.startswith("False") and "variables, functions and imports are lost" in text
@@ -229,6 +233,7 @@ def test_a_copy_at_any_level_goes_on_as_the_unbroken_game_did(tmp_path, game):
         assert shown and all((copy.pictures / name).is_file() for name in shown)
 
 
+@pytest.mark.slow
 def test_a_resume_after_any_turn_goes_on_as_the_unbroken_game_did(tmp_path):
     turns = script("maze-mini")[:12]
     with opened(tmp_path / "whole", "maze-mini") as workspace:

@@ -66,6 +66,7 @@ def test_a_game_is_played_from_a_shell(out, games_dir):
     assert late.status == 2 and "is over" in late.err
 
 
+@pytest.mark.slow
 def test_an_idle_session_ends_and_is_picked_up(out):
     blindplay("open", "maze", "--out", out, "--idle-seconds", 0.3)
     blindplay(
@@ -79,6 +80,7 @@ def test_an_idle_session_ends_and_is_picked_up(out):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds the keeper through SO_PEERCRED")
+@pytest.mark.slow
 def test_a_killed_session_is_picked_up(out):
     blindplay("open", "maze", "--out", out)
     blindplay("run", out, stdin="act('up')")
@@ -92,6 +94,7 @@ def test_a_killed_session_is_picked_up(out):
 
 
 @pytest.mark.req("EXT-4")
+@pytest.mark.slow
 def test_an_mcp_client_plays_several_games_in_one_run(out, games_dir):
     write_corridor(games_dir, "else-v1")
     calls = [
@@ -115,6 +118,7 @@ def test_an_mcp_client_plays_several_games_in_one_run(out, games_dir):
 
 
 @pytest.mark.req("EXT-4")
+@pytest.mark.slow
 def test_every_way_of_playing_gets_the_same_words_and_journal(tmp_path, out, games_dir):
     common = "--games-dir", games_dir, "--max-actions", 5
     with ModelServer(in_order(*map(call, CALLS))) as server:
@@ -145,6 +149,7 @@ def test_every_way_of_playing_gets_the_same_words_and_journal(tmp_path, out, gam
 
 
 @pytest.mark.parametrize("reused", [False, True])
+@pytest.mark.slow
 def test_a_shell_session_follows_its_folder(tmp_path, out, games_dir, reused):
     old = tmp_path / "old"
     blindplay("open", "corr", "--games-dir", games_dir, "--out", old)
@@ -160,6 +165,7 @@ def test_a_shell_session_follows_its_folder(tmp_path, out, games_dir, reused):
 
 
 @pytest.mark.req("EXT-4")
+@pytest.mark.slow
 def test_an_mcp_client_is_told_that_its_folder_has_moved(tmp_path, out):
     old = tmp_path / "old"
 

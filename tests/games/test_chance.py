@@ -91,6 +91,7 @@ def test_a_game_that_seeds_itself_draws_what_the_toolkit_would(tmp_path):
 
 
 @pytest.mark.req("GAME-11")
+@pytest.mark.slow
 def test_a_run_on_a_random_game_resumes_and_verifies(tmp_path):
     write_dice(tmp_path / "games", "import random", "random.randrange(8) + np.random.randint(8)")
     (tmp_path / "gambler.py").write_text(GAMBLER)

@@ -32,6 +32,7 @@ def result(engine, plan):
 @pytest.mark.parametrize("game", practice.games(), ids=lambda game: game.game_id)
 @settings(examples, max_examples=5)
 @given(seeds, st.integers(0, 2), st.integers(0, 1))
+@pytest.mark.slow
 def test_a_winning_list_wins_through_any_disguise(game, disguise, seed, false_starts):
     plans = game.solution(seed)
     plan = [plans[0][0], "reset"] * false_starts + [action for plan in plans for action in plan]

@@ -43,6 +43,7 @@ def test_every_command_takes_the_latest_download_of_an_id(games_dir, tmp_path, o
 
 
 @pytest.mark.req("GAME-11")
+@pytest.mark.slow
 def test_a_run_keeps_the_version_that_it_played(games_dir, tmp_path):
     write_version(games_dir, "a", month=1, baseline=2)
     run = tmp_path / "run"

@@ -55,6 +55,7 @@ def test_a_huge_last_line_is_neither_followed_nor_cut_off(run):
     assert log.path.stat().st_size == size
 
 
+@pytest.mark.slow
 def test_no_event_is_written_that_could_not_be_read(tmp_path):
     with Writer(GameLog(tmp_path)) as journal:
         with pytest.raises(RunError, match=LIMIT):

@@ -56,7 +56,7 @@ class Server:
 
 @pytest.mark.req("LLM-5", "AGT-5", "RUN-5")
 @pytest.mark.parametrize(
-    "seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(6, 60))]
+    "seed", [*range(3), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 60))]
 )
 def test_no_paid_turn_is_lost_and_no_action_is_played_twice(seed, tmp_path):
     script, out = Server(seed), tmp_path / "run"

@@ -48,6 +48,7 @@ def chat_with(session):
 
 @pytest.mark.req("LLM-1", "LLM-2", "LLM-9", "LLM-14")
 @pytest.mark.parametrize("name", TURNS)
+@pytest.mark.slow
 def test_a_hosted_model_plays_and_its_thinking_is_journalled(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("BLINDPLAY_API_KEY", "sk-very-secret")

@@ -335,6 +335,7 @@ def test_a_garbled_call_is_refused_so_that_the_model_is_told(text):
         *("<tool_call>", "<function=python><parameter=code>", '<|tool_call>call:a{b:<|"|>'),
     ],
 )
+@pytest.mark.slow
 def test_a_megabyte_of_looping_is_no_call(loop):
     assert run("<tool_call>python" + loop * (1_000_000 // len(loop))) == []
 

@@ -237,6 +237,7 @@ def test_the_limit_on_pictures_is_known_beforehand(play, name, listing, most):
 
 
 @pytest.mark.req("LLM-14")
+@pytest.mark.slow
 def test_pictures_fit_anthropics_sizes_and_never_change_once_sent(play):
     """The same page: 2,000 pixels a side, 5 MB a picture and 32 MB a request."""
     noise = Image.fromarray(np.random.default_rng(0).integers(0, 256, (1040, 1040, 3), np.uint8))

@@ -79,6 +79,7 @@ def test_doctor_finds_a_silently_cut_window(tmp_path):
 
 @pytest.mark.req("CLI-7", "LLM-4")
 @pytest.mark.parametrize(("kind", "path"), [("llamacpp", "/apply-template"), ("vllm", "/tokenize")])
+@pytest.mark.slow
 def test_a_rejected_effort_is_said_before_play(kind, path, tmp_path):
     def template(seen):
         effort = seen.body["chat_template_kwargs"].get("reasoning_effort")

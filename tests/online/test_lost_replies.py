@@ -181,6 +181,7 @@ def test_a_kill_with_an_action_under_way(api, mode, mishap, fate):
 
 @pytest.mark.req("API-7")
 @pytest.mark.parametrize("mode", MODES)
+@pytest.mark.slow
 def test_no_action_is_applied_twice_with_one_reply_in_twenty_dropped(tmp_path, mode):
     outcome = measure(tmp_path, mode, games=2, actions=50, seed=1)
     assert outcome.dropped > 0

@@ -85,6 +85,7 @@ def test_a_fork_with_the_same_settings_goes_on_as_the_unbroken_run_did(source, s
     assert verified.status == 0 and "fork" in verified.out
 
 
+@pytest.mark.slow
 def test_a_changed_prompt_helper_and_model_are_used_and_a_fork_of_the_fork_keeps_them(source):
     Path("prompts").mkdir()
     Path("prompts/brief.txt").write_text("Be bold.")

@@ -49,6 +49,7 @@ def test_a_full_disk_stops_the_run_and_loses_no_action(unbroken, tmp_path):
 @pytest.mark.req("RUN-5")
 @pytest.mark.parametrize("reason", ["interrupted", "aborted", "run_tokens"])
 @pytest.mark.parametrize("actions", [4, 6], ids=["inside a call", "at a call's end"])
+@pytest.mark.slow
 def test_a_halt_loses_none_of_a_calls_plan(tmp_path, monkeypatch, reason, actions):
     whole, halted = tmp_path / "whole", tmp_path / "halted"
 
