@@ -196,3 +196,13 @@ def test_a_conversation_that_is_never_compacted_keeps_room_for_its_replies(talk)
         chat.ask(may_forget=True)
         chat.tell("Go on. \ud83d")
     assert min(seen.body["max_tokens"] for seen in server.requests) > 2000
+
+
+@pytest.mark.req("CTX-4")
+def test_a_small_window_with_short_replies_is_used_before_it_is_compacted(talk, session):
+    def script(seen):
+        return say(SUMMARY) if "Summarise." in seen.news else call("1")
+
+    chat, server = talk(script, card(max_model_len=4096), max_output_tokens=64)
+    take_turns(chat, 10)
+    assert 3000 < max(seen.tokens for seen in server.requests) < 4032 and not trims(session)

@@ -167,10 +167,10 @@ class Conversation:
         latest = self.messages[-2:]
         if not any(isinstance(each, Prompted) and each.text == question for each in latest):
             self._record(Prompted(purpose=purpose, role="user", text=question))
-        room, attempt = SUMMARY_TOKENS, 0
+        room, attempt = min(SUMMARY_TOKENS, self._limits.window // 10), 0
         while not (reply := self.open_reply):
             fitting, attempt = self._fitting(), attempt + 1
-            fitting.make_room(min(room, fitting.limits.window // 2))
+            fitting.make_room(min(room, fitting.limits.reply, fitting.limits.window // 2))
             reply = self._complete(fitting, purpose, hurry=attempt > 1)
             whole = _answer(reply) and not reply.cut_off
             if whole or attempt == ATTEMPTS:
@@ -178,7 +178,7 @@ class Conversation:
             else:
                 self._drop(reply, fitting, purpose)
                 if reply.cut_off and attempt > 1:  # closing the thinking was not enough
-                    room = min(2 * fitting.output_cap + SUMMARY_TOKENS, fitting.limits.reply)
+                    room = 2 * fitting.output_cap + SUMMARY_TOKENS
         thought = "" if reply.cut_off else reply.reasoning.strip()[-LONGEST_THOUGHT:]
         return _answer(reply) or thought
 
@@ -206,7 +206,9 @@ class Conversation:
 
     @property
     def _limits(self) -> Limits:
-        return replace(self._learned, window=min(self._learned.window, self.model.traits.window))
+        learned, traits = self._learned, self.model.traits
+        pictures = 0 if traits.max_pictures == 0 else learned.pictures  # another model saw those
+        return Limits(min(learned.window, traits.window), learned.reply, pictures)
 
     def _fitting(self) -> Fitting:
         return Fitting(self.messages, self._gauge.tokens, self._limits, self._purpose)

@@ -41,7 +41,9 @@ class ContextGauge:
 
     def reserve(self, window: int, longest_reply: int) -> int:
         """The room that one more turn and then a summary may take."""
-        needed = max(self._replies) + RESULT_TOKENS + self.summary_room + window // 16
+        thought = max(self._replies)
+        summary = min(thought + min(SUMMARY_TOKENS, window // 10), longest_reply)
+        needed = thought + min(RESULT_TOKENS, window // 10) + summary + window // 16
         return min(max(needed, min(window // 5, 2 * longest_reply + 8192)), window * 3 // 5)
 
     def silent_cut(self, sent: Transcript, counted: int, may_cut: bool) -> int | None:
