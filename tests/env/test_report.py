@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.recorded import recorded_runs
 from benchmarks.reports import MEDIAN_TARGET, P99_TARGET, Costs, reports
+from blindplay.core.actions import click
 from blindplay.core.palette import DIGITS, LETTERS
 from blindplay.core.steps import Observation
 from blindplay.env.report import Reporter
@@ -168,7 +169,7 @@ def test_of_a_very_long_batch_the_end_is_followed_and_the_rest_summed():
     boards = [at(2 * (n % 2), *[("Y", 40, 40)] * (n > 5)) for n in range(2002)]
     lines = Game().turn(*walk(*boards)).splitlines()
     assert lines[1] == "In sum, the actions before 1802 changed rows 10-40, cols 0-40. From there:"
-    assert lines[2].endswith("(200 moves), back to (10,2)")
+    assert lines[2].endswith("moved 200 times, back to (10,2)")
 
 
 def test_a_scroll_is_noticed_even_when_it_passes_a_whole_view():
@@ -202,7 +203,11 @@ def rebuilt(opening, *reports, symbols=LETTERS):
     """The board as a reader of these reports has it."""
     reader = BoardReader(symbols)
     for report in opening, *reports:
-        reader.read(report[re.search("^(Map of|Cells from|Board|In view)", report, re.M).start() :])
+        reader.read(
+            report[
+                re.search("^(Map of|Cells from|Board|In view|Tiles that)", report, re.M).start() :
+            ]
+        )
     return reader.board
 
 
@@ -288,3 +293,35 @@ def test_recorded_reports_are_short(public_games, shared_data):
     lengths = [len(report) for run in recorded_runs()[::4] for report in reports(run, Costs())]
     assert np.median(lengths) <= MEDIAN_TARGET
     assert np.percentile(lengths, 99) <= P99_TARGET
+
+
+@pytest.mark.req("REP-1")
+def test_many_probes_of_like_buttons_are_told_one_by_one():
+    buttons = [("RR RR", 40, 6 * n) for n in range(8)]
+    boards = [at(2 * n, *buttons) for n in range(9)]
+    steps = [
+        step_through(*pair, action=click(40, 6 * n), index=n)
+        for n, pair in enumerate(pairwise(boards))
+    ]
+    game = Game(boards[0])
+    game.turn(steps[0])
+    assert game.turn(*steps[1:]).splitlines()[1:-1] == [
+        f"- click(40, {6 * n}): 2x2 B moved right 2 to (10,{2 * n + 2})" for n in range(1, 8)
+    ]
+
+
+@pytest.mark.req("REP-1")
+def test_a_repeated_action_among_probes_takes_one_line():
+    steps = walk(at(0), at(2), at(4), at(4))
+    steps.append(step_through(at(4), at(2), action="left", index=3))
+    assert Game().turn(*steps).splitlines()[1:-1] == [
+        "- right x3: 2x2 B moved right 4 from (10,0) to (10,4); no effect on action 3",
+        "- left: 2x2 B moved left 2 to (10,2)",
+    ]
+
+
+@pytest.mark.req("REP-1")
+def test_a_winding_path_is_told_by_its_ends():
+    boards = [at(col) for col in (0, 2, 0, 2, 0, 2, 4)]
+    report = Game().turn(*walk(*boards, action="space"))
+    assert "- 2x2 B moved 6 times from (10,0) to (10,4)\n" in report

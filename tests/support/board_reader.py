@@ -63,7 +63,7 @@ class BoardReader:
             cut = re.search(f"cut to cell row{RANGE}, col{RANGE}", line)
             window = cut and (ends(*cut.groups()[:2]), ends(*cut.groups()[2:]))
             self.begin(ends(*m.groups()), *points(line), window, line.endswith(":"))
-        elif line.startswith("In view: "):
+        elif line.startswith(("In view: ", "Tiles that changed:")):
             spans = dict(zip(("row", "col"), zip(*self.viewed, strict=True), strict=True))
             spans |= {name: ends(*both) for name, *both in re.findall(f"(row|col){RANGE}", line)}
             (top, bottom), (left, right) = spans.values()
@@ -93,8 +93,8 @@ class BoardReader:
                 for corner in points(part):
                     self.stamp(cells, *corner)
         elif m := re.fullmatch(r"(\S) = ?(.*)", line):
-            assert m[1] not in self.patterns, f"{m[1]} was defined twice"
-            self.patterns[m[1]] = self.pattern(m[2])
+            cells = self.pattern(m[2])
+            assert np.array_equal(self.patterns.setdefault(m[1], cells), cells), f"{m[1]} changed"
         elif line == "The board is as last printed.":
             self.mapped = False
         elif line == "The map is as last printed.":

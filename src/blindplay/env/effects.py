@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from typing import NamedTuple
 
 from blindplay.core.steps import Grid, Step
@@ -17,7 +18,8 @@ from blindplay.perception.tracking import Tracker
 
 LINES = 6
 STEP_LINES = 3  # for one step among others
-PROBE_STEPS = 5
+PROBE_RUNS = 12
+SHORT_PROBE = 5  # steps; in a longer one, known actions are only the way to the next try
 FOLLOWED_STEPS = 200  # the last of a longer batch
 
 
@@ -33,8 +35,8 @@ class Effects:
         self._tracker = Tracker()
         self._in_level = Seen()
         self._level = 0  # the one that `_in_level` is about
-        self._tried: set[object] = set()  # the actions, and for clicks each level's colours
-        self._last_first_try = -1  # a step's index
+        self._tried: set[object] = set()  # the actions, and each level's colours and buttons
+        self._first_tries: set[int] = set()  # the steps' indices
         self.told_news = False  # something new to this level was found since this was cleared
         self.scrolled = False  # in the steps that were last told
         self.tiling: Tiling | None = None  # of the map that the player reads, as it lies now
@@ -50,9 +52,12 @@ class Effects:
             self.enter(step.level, step.before)
         clicked = step.action.position
         attempt = (step.level, step.before[clicked]) if clicked else step.action
-        if attempt not in self._tried:
-            self._tried.add(attempt)
-            self._last_first_try = step.index
+        attempts: set[object] = {attempt}
+        if clicked and step.effect == "board" and step.before[clicked] == step.after[clicked]:
+            attempts.add((step.level, clicked))  # a button: ones that look alike do unlike things
+        if not attempts <= self._tried:
+            self._tried |= attempts
+            self._first_tries.add(step.index)
         if step.next_level is not None:
             self.enter(step.level + 1, step.next_level)
 
@@ -74,8 +79,9 @@ class Effects:
         if len(idle) == len(steps):
             lines.append(_no_effect(steps))
             return Told(lines, lines)
-        if self._is_probe(steps) and not self.scrolled:
-            lines = self._one_by_one(steps)
+        runs = self._runs(steps)
+        if self._is_probe(runs) and not self.scrolled:
+            lines += self._one_by_one(runs, first)
             return Told(lines, lines)
         told, news = self._tell(narrator, shifts, LINES)
         end = _idle_lines(narrator, idle) + [f"New: {news}."] * bool(news)
@@ -83,22 +89,41 @@ class Effects:
         brief = [f"- {line}" for line in told.brief] if told.crowded or self.scrolled else full
         return Told(lines + full + end, lines + brief + end, told.crowded)
 
-    def _is_probe(self, steps: Sequence[Step]) -> bool:
-        """A few different actions, some tried for the first time: their sum would teach little."""
-        return (
-            len(steps) <= PROBE_STEPS
-            and len({step.action for step in steps}) > 1
-            and steps[0].index <= self._last_first_try
-        )
+    def _is_probe(self, runs: list[list[Step]]) -> bool:
+        """Some different actions, some tried for the first time: their sum would teach little."""
+        tried = any(step.index in self._first_tries for run in runs for step in run)
+        return tried and 1 < len(runs) <= PROBE_RUNS
 
-    def _one_by_one(self, steps: Sequence[Step]) -> list[str]:
+    def _runs(self, steps: Sequence[Step]) -> list[list[Step]]:
+        """The steps in groups: each action with its repeats, or the known way between two tries."""
+        repeats = [list(run) for _, run in groupby(steps, lambda step: step.action)]
+        if len(steps) <= SHORT_PROBE or all(step.action.position for step in steps):
+            return repeats
+        runs: list[list[Step]] = []
+        for run in repeats:
+            if runs and self._first_tries.isdisjoint((runs[-1][0].index, run[0].index)):
+                runs[-1] += run
+            else:
+                runs.append(run)
+        return runs
+
+    def _one_by_one(self, runs: list[list[Step]], first: int) -> list[str]:
         lines = []
-        for step in steps:
-            told, news = self._tell(self._narrator([step]), [None], STEP_LINES)
-            idle = "no effect"
-            if _is_animated(step):
-                idle = f"no lasting effect, but trace({step.index}) shows an animation"
-            lines.append(f"- {step.action}: {'; '.join(told.lines) or idle}")
+        for run in runs:
+            narrator, first = self._narrator(run, first), first + len(run)
+            told, news = self._tell(narrator, [None] * len(run), STEP_LINES)
+            still = [number for number, step in enumerate(run) if step.effect != "board"]
+            phrases, idle = told.lines, "no effect"
+            if shown := next(filter(_is_animated, run), None):
+                idle = f"no lasting effect, but trace({shown.index}) shows an animation"
+            elif run[1:] and len(still) < len(run):
+                idle = "ended as it began"
+            if phrases and still:
+                phrases = [*phrases, f"no effect on {narrator.when(still)}"]
+            action = f"{run[0].action} x{len(run)}" if run[1:] else run[0].action
+            if any(step.action != run[0].action for step in run):
+                action = narrator.when(range(len(run)))
+            lines.append(f"- {action}: {'; '.join(phrases) or idle}")
             lines += [f"  New: {news}."] * bool(news)
         return lines
 

@@ -36,6 +36,13 @@ class Atlas:
         self._stride: int | None = None
         self._scrolls = False  # the game has been seen to
 
+    @property
+    def moves_between_tiles(self) -> bool:
+        """Whether, on a fixed view, this level's arrows were seen to move things off the grid."""
+        if not self.layout or self._scrolls or max(self._strides.values(), default=0) < 2:
+            return False
+        return bool((self._stride or 0) % self.layout.tiling.pitch[0])
+
     def enter(self, level: int, grid: Grid) -> None:
         """Begin a level, unless it is the present one."""
         if level != self.level:

@@ -9,6 +9,7 @@ from blindplay.perception.tiling import Tiling
 
 _SCENE_CHARACTERS = 700
 _UPDATE_CHARACTERS = 400
+_NO_CELLS = Box(0, 0, -1, -1)
 
 
 class BoardPrinter:
@@ -26,7 +27,9 @@ class BoardPrinter:
 
     @property
     def window(self) -> Box | None:
-        """The cells that those tiles cover."""
+        """The cells where places are given in tiles: none, if movers would need both units."""
+        if self.atlas.moves_between_tiles:
+            return _NO_CELLS
         return self.atlas.layout.window if self.tiling and self.atlas.layout else None
 
     def observe(self, step: Step, ignore: Mask) -> None:
@@ -55,7 +58,9 @@ class BoardPrinter:
             return ""
         # A new room is worth printing. A flash of noise is not, and `text()` has it.
         trial = self._text.copy()
-        words = trial.update(grid, layout, ignore) if layout else trial.board(grid, None)
+        words = (
+            trial.update(grid, layout, ignore) if layout else trial.board(grid, None, anew=False)
+        )
         if len(words) > (_UPDATE_CHARACTERS if atlas.scenes == scenes else _SCENE_CHARACTERS):
             return ""
         self._text = trial

@@ -12,9 +12,10 @@ from blindplay.perception.layout import Layout, overlapping
 from blindplay.perception.legend import HIDDEN, UNNAMED, Key, Legend
 from blindplay.perception.patterns import extent, length, places
 from blindplay.perception.sketch import large_areas, sketch
-from blindplay.perception.tiles import Tiles, definitions, heading, numbered, ranges, read
+from blindplay.perception.tiles import Tiles, definitions, heading, numbered, read
 
 _WORTH_LOOKING_BACK = 0.7  # differences are harder to read, so they must be this much shorter
+_FOR_A_NEW_BOARD = 0.5  # and more so between levels, where they cut things into fragments
 _FEW_TILES = 0.1  # of a new level's map: if no more differ from the last, only they are given
 _FEW_WORDS = 0.3  # and only if that takes this share of the words
 _NARROW = 2  # columns; a strip this narrow is printed a column to a line
@@ -41,18 +42,25 @@ class BoardText:
         twin._tiles, twin._world = dict(self._tiles), dict(self._world)
         return twin
 
-    def board(self, grid: Grid, layout: Layout | None, whole_legend: bool = False) -> str:
+    def board(
+        self, grid: Grid, layout: Layout | None, whole_legend: bool = False, *, anew: bool = True
+    ) -> str:
         """A new board: its map, if it has one, and the things around that."""
+        # A reader does not look back further than the last map.
+        recent = set(self._world.values())
+        self._tiles = {kind: mark for kind, mark in self._tiles.items() if mark in recent}
         if layout is None:
             self._layout, self._world = None, {}
-            return "\n".join(self._rest(grid, None))
+            return "\n".join(
+                self._rest(grid, None, _FOR_A_NEW_BOARD if anew else _WORTH_LOOKING_BACK)
+            )
         found = read(grid, layout, self._legend)
         lines = found.lines()
         if layout == self._layout and len(self._stale(found)) <= _FEW_TILES * found.grid.size:
             changed = ["The map is as last printed.", *self._changed(found)]
             lines = changed if _length(changed) < _FEW_WORDS * _length(lines) else lines
         self._world = {}
-        return self._finish(grid, found, lines, whole_legend)
+        return self._finish(grid, found, lines, _FOR_A_NEW_BOARD, whole_legend)
 
     def update(self, grid: Grid, layout: Layout, ignore: Mask) -> str:
         """The same map after a scroll or a change of scene: the tiles that are new or changed.
@@ -66,13 +74,15 @@ class BoardText:
         last, span = self._layout, layout.span
         ends = [("row", span[::2], last.span[::2]), ("col", span[1::2], last.span[1::2])]
         moved = ", ".join(extent(name, *now) for name, now, then in ends if now != then)
-        lines = [f"In view: {moved or ranges(span)}.", *self._changed(found)]
+        lines = [f"In view: {moved}." if moved else "Tiles that changed:", *self._changed(found)]
         if (layout.window, layout.whole, layout.panels) != (last.window, last.whole, last.panels):
             lines.insert(0, f"{heading(layout)}.")
-        return self._finish(grid, found, min(lines, found.lines(), key=_length))
+        return self._finish(
+            grid, found, min(lines, found.lines(), key=_length), _WORTH_LOOKING_BACK
+        )
 
     def _finish(
-        self, grid: Grid, found: Tiles, lines: list[str], whole_legend: bool = False
+        self, grid: Grid, found: Tiles, lines: list[str], share: float, whole_legend: bool = False
     ) -> str:
         kinds = dict(found.legend)
         if whole_legend:
@@ -84,7 +94,7 @@ class BoardText:
             lines += ["Mixed tiles, row by row (*n: n such rows):"] * first + legend
         self._layout = found.layout
         self._world |= _by_place(found)
-        return "\n".join(lines + self._rest(grid, found))
+        return "\n".join(lines + self._rest(grid, found, share))
 
     def _stale(self, found: Tiles) -> dict[Point, str]:
         return {at: mark for at, mark in _by_place(found).items() if self._world.get(at) != mark}
@@ -119,8 +129,8 @@ class BoardText:
             lines.append("Now " + "; ".join(f"{m} at {places(at)}" for m, at in singles.items()))
         return lines
 
-    def _rest(self, grid: Grid, found: Tiles | None) -> list[str]:
-        """The cells that no symbol of the map stands for."""
+    def _rest(self, grid: Grid, found: Tiles | None, share: float) -> list[str]:
+        """The cells that no symbol stands for: as differences, if under `share` of the words."""
         last, self._last = self._last, grid
         wanted, lead = np.ones(grid.shape, bool), "Board"
         if found:
@@ -139,7 +149,7 @@ class BoardText:
         if last is not None:
             fewer = dict(self._shapes)
             changes = sketch(grid, areas, wanted, over=last).text(fewer, symbols)
-            if length(changes) < _WORTH_LOOKING_BACK * length(words):
+            if length(changes) < share * length(words):
                 shapes, words = fewer, f"as last printed, then {changes}".replace(" \n", "\n")
         if last is None:
             lead += ", in cells, each over the last"

@@ -8,7 +8,7 @@ import numpy as np
 from blindplay.core.steps import Grid
 from blindplay.perception.grids import Box
 from blindplay.perception.lattice import drawn_pitch
-from blindplay.perception.layout import CELLS, Layout, enclosing
+from blindplay.perception.layout import CELLS, Layout, overlapping
 from blindplay.perception.legend import UNNAMED, Legend
 from blindplay.perception.map_candidates import (
     KIND_TOKENS,
@@ -26,6 +26,7 @@ _PITCHES = range(2, 9)  # and larger ones that the board's lines, or moves, sugg
 _SMALL = 16  # a play area of this side, or less, is printed cell by cell
 _FINALISTS = 3
 _SPARSE = 0.7  # the share of one colour from which a map is mostly open ground
+_ROOMY = 0.5  # and from which that colour may be ground
 # The shortest text is not always the clearest, so lengths are weighed before they are compared.
 _MOVED = 0.5  # a map whose pitch is how far things move
 _DRAWN = 0.6  # one whose pitch the board's lines show
@@ -140,16 +141,21 @@ def _cellwise(cells: Grid) -> float:
 def _over_open_ground(board: Grid, layout: Layout, limit: Box) -> Layout:
     """A sparse map widened over the ground around it, where its things may well go."""
     counts = np.bincount(board[layout.window.slices].ravel())
-    if counts.max() < _SPARSE * counts.sum() or layout.tiling == CELLS:
+    share = counts.max() / counts.sum()
+    # A margin of one tile costs little to print, so less evidence will do.
+    margin = max(abs(edge - end) for edge, end in zip(layout.window, limit, strict=True))
+    if share < (_ROOMY if margin <= layout.tiling.pitch[0] else _SPARSE) or layout.tiling == CELLS:
         return layout
     window = layout.window
     for side in range(4):
         while True:
             step = layout.tiling.pitch[side % 2] * (1 if side > 1 else -1)
             wider = Box(*(edge + step * (index == side) for index, edge in enumerate(window)))
-            if enclosing(wider, limit) != limit:
+            wider = overlapping(wider, limit)
+            depth = abs(wider[side] - window[side])
+            if 2 * depth <= abs(step):  # a bar may cut a tile, but must leave most of it
                 break
-            added = np.rot90(board[wider.slices], -side)[: abs(step)]  # that side comes on top
+            added = np.rot90(board[wider.slices], -side)[:depth]  # that side comes on top
             if (added != added[0]).any() or np.mean(added == counts.argmax()) < _SPARSE:
                 break
             window = wider

@@ -11,7 +11,6 @@ from blindplay.perception.changes import Change, direction, phrase
 from blindplay.perception.grids import (
     Box,
     Point,
-    counted,
     heading,
     place,
     some,
@@ -23,12 +22,13 @@ from blindplay.perception.novelty import News
 from blindplay.perception.story import Story, Track
 from blindplay.perception.tiling import Tiling
 
-NAMED_LEGS = 8
+NAMED_LEGS = 4
 NAMED_PLACES = 6
 NAMED_RUNS = 5
 NAMED_FLICKERS = 2
 NAMED_NEWS = 3
 MAIN_PATHS = 2
+LONG_PATH = 8  # moves; the pauses in a longer one are told only if they are few or regular
 
 
 @dataclass(frozen=True)
@@ -182,10 +182,12 @@ class Narrator:
             line += f" from {unit}{some([at(track.start) for track in tracks], NAMED_PLACES)}"
             unit = ""
         line += f" to {unit}{some([at(track.box) for track in tracks], NAMED_PLACES)}"
-        line += self.timing(list(moves))
+        timing = self.timing(list(moves))
+        if len(moves) <= LONG_PATH or timing.count(",") < 2:
+            line += timing
         notes = dict.fromkeys(note for track in tracks[:2] for note in self._notes(track, tracks))
         if lost is not None and lost not in scrolled:  # a scroll loses most things
-            notes["then gone or hidden"] = None
+            notes["then changed, hidden or gone"] = None
         return ", ".join([line, *notes])
 
     def _look(self, track: Track, tiling: Tiling | None) -> str:
@@ -217,10 +219,9 @@ class Narrator:
         arrows = [ARROWS.get(self.steps[step].action, (0, 0)) for step in steps]
         if len(legs) > 2 and [(r * stride, c * stride) for r, c in arrows] == offsets:
             return f"{stride} with each arrow"
-        named = [direction((rows, cols)) for rows, cols in legs]
-        if len(named) > NAMED_LEGS:
-            named = [*named[:4], "...", f"{named[-1]} ({counted(len(steps), 'move')})"]
-        return ", ".join(named)
+        if len(legs) > NAMED_LEGS:
+            return f"{len(steps)} times"
+        return ", ".join(direction((rows, cols)) for rows, cols in legs)
 
 
 def _together(tracks: list[Track]) -> list[list[Track]]:
