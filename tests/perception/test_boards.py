@@ -249,3 +249,13 @@ def test_a_disguise_changes_no_pitch():
     for seed in range(4):
         grid = first_observation(disguised(practice.find("ice").open(1), seed).opening).grid
         assert Game(grid).printer.tiling.pitch == (5, 5)
+
+
+@pytest.mark.req("TIL-2")
+def test_a_symbol_that_the_last_map_lacked_is_defined_again():
+    first, second = (world(np.random.default_rng(seed), 4, 3)[:64, :64] for seed in (0, 1))
+    game = Game(first)
+    defined = {line[0] for line in game.opening.splitlines() if line[1:4] == " = "}
+    game.show(second, wins=True)
+    again = game.show(first, wins=True)
+    assert defined and defined == {line[0] for line in again.splitlines() if line[1:4] == " = "}
