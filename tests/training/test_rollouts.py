@@ -62,11 +62,11 @@ def test_episodes_are_played_side_by_side_and_only_replies_are_marked(tmp_path):
 def test_a_compacted_episode_has_a_tape_for_each_part(tmp_path):
     reply = fenced("print('x' * 300)")
     play = {"context_window": 7000}
-    run, [rollout] = scripted(tmp_path, cycle([[reply]]), max_turns=9, play=play)
+    run, [rollout] = scripted(tmp_path, cycle([[reply]]), max_turns=12, play=play)
     compactions = sum(isinstance(e, Compacted) for e in run.log(run.info.games[0]).events())
     assert 1 <= compactions <= len(rollout.sequences)
     written = "".join(written_text(TOKENS, tape.ids, tape.written) for tape in rollout.sequences)
-    assert written == reply * (9 + compactions)
+    assert written == reply * (12 + compactions)
     assert max(len(tape.ids) for tape in rollout.sequences) <= 7000
 
 
