@@ -135,6 +135,7 @@ def test_pictures_can_be_off_and_boards_can_be_digits(session):
         assert workspace.opening().pictures == workspace.run("act('right')").pictures == ()
         assert "pictures are off" in workspace.run("show()").text
         assert "11999911" in workspace.run("text(crop=(30, 22, 30, 29))").text
+        assert "11999911" in workspace.run("text((30, 22, 30, 29))").text
 
 
 def test_every_tool_works_with_its_defaults(workspace):

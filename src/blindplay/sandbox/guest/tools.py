@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Sequence
+from numbers import Integral
 from typing import Any
 
 from blindplay.core.actions import ARROWS, RESET
@@ -23,6 +24,8 @@ class Tools:
         """The cells as text, with rulers. `crop` is (top, left, bottom, right), or an object."""
         from blindplay.perception.text import text
 
+        if crop is None and isinstance(grid, tuple) and all(isinstance(n, Integral) for n in grid):
+            grid, crop = None, grid  # players leave out `crop=`
         return text(self._board(grid), crop, symbols=self._game.symbols)
 
     def show(self, grids: Any = None, crop: Any = None, **options: Any) -> None:
