@@ -98,6 +98,7 @@ def test_the_calls_after_one_that_failed_are_not_run(tmp_path):
 
 
 @pytest.mark.req("AGT-2")
+@pytest.mark.slow
 def test_a_model_that_never_acts_is_told_so_and_its_game_ends(tmp_path):
     claim = say("I called python with act('up'), and the player moved.")
     script = in_order(say(None, reasoning="Hm."), say(None, "length", reasoning="Hm, "), claim)
@@ -109,6 +110,7 @@ def test_a_model_that_never_acts_is_told_so_and_its_game_ends(tmp_path):
         assert words in seen.news and "nothing was run" in seen.news
 
 
+@pytest.mark.slow
 def test_study_between_actions_does_not_stall_a_game(tmp_path):
     def script(seen):
         return call("act('up')" if seen.number % 3 == 2 else "print(1)")
@@ -156,6 +158,7 @@ def test_a_model_that_chases_the_bar_is_alerted_by_its_second_death(a_turn, tmp_
 
 @pytest.mark.req("AGT-7")
 @pytest.mark.parametrize("concludes", [True, False])
+@pytest.mark.slow
 def test_a_stuck_model_gets_one_second_opinion_that_cannot_act(concludes, tmp_path):
     def script(seen):
         if not seen.is_second_opinion:

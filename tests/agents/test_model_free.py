@@ -39,6 +39,7 @@ def test_frame_change_finds_the_switch_unless_a_bar_ticks(tmp_path, bar, least, 
 
 @pytest.mark.req("EXP-3")
 @each_agent
+@pytest.mark.slow
 def test_a_resumed_agent_retraces_its_steps(tmp_path, name):
     def play(folder, max_actions):
         return played(AGENTS[name](), tmp_path / folder, "herd", 3, max_actions)

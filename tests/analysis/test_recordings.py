@@ -137,6 +137,7 @@ def test_a_damaged_recording_is_no_stray(record):
 @pytest.mark.parametrize(
     ("filling", "limit"), [(b" ", "64 MB"), (b"\n", "1,000,000 lines"), (b" " * 1023 + b"\n", "GB")]
 )
+@pytest.mark.slow
 def test_a_file_that_unpacks_without_end_is_refused(tmp_path, monkeypatch, filling, limit):
     monkeypatch.setattr(recording_file, "MAX_UNPACKED", 2**27)
     megabyte = gzip.compress(filling * (2**20 // len(filling)))

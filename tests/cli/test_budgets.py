@@ -196,6 +196,7 @@ def test_an_arms_own_keys_beat_the_environment_on_resume_too(monkeypatch):
 
 
 @pytest.mark.req("CLI-11")
+@pytest.mark.slow
 def test_mcp_obeys_or_refuses_settings_for_a_run_that_it_picks_up(monkeypatch):
     served = []
     monkeypatch.setattr(
@@ -220,6 +221,7 @@ def test_a_run_of_the_first_release_resumes_with_a_new_budget():
 
 
 @pytest.mark.req("CLI-11")
+@pytest.mark.slow
 def test_verify_gives_the_weakest_sandbox(play):
     play("max_actions = 1")
     first = blindplay("verify", "my run", "--json").json

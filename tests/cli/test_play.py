@@ -251,6 +251,7 @@ def test_arms_are_runs_over_the_same_games(play, tmp_path, out):
 
 
 @pytest.mark.req("CLI-7")
+@pytest.mark.slow
 def test_doctor_checks_games_sandbox_and_model(tmp_path):
     with ModelServer(in_order(call("1"), fault(401, "invalid api key"))) as server:
         well = blindplay("doctor", "--games-dir", write_corridor(tmp_path), *with_model(server))

@@ -83,6 +83,7 @@ def plant(request, tmp_path):
 
 @pytest.mark.req("LOG-6")
 @pytest.mark.parametrize("answer", [fault(401, f"bad key {KEY}"), fault(503, f"{KEY}?"), DROP])
+@pytest.mark.slow
 def test_a_failing_server_leaks_neither_key_nor_address(tmp_path, plant, answer):
     with ModelServer(in_order(call("act('left')"), answer)) as server:
         ran = blindplay(
@@ -137,6 +138,7 @@ def test_a_game_that_raises_the_key_does_not_leak_it(tmp_path, line):
 
 
 @pytest.mark.req("LOG-6")
+@pytest.mark.slow
 def test_a_crash_of_our_own_prints_no_payload(tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         "import blindplay.journal.run as run, os\n"
@@ -179,6 +181,7 @@ def test_an_env_file_in_another_encoding_is_named(tmp_path, encoding):
 
 
 @pytest.mark.req("CLI-11")
+@pytest.mark.slow
 def test_only_our_variables_are_read_and_the_environment_wins(tmp_path):
     write_corridor(tmp_path / "games")
     (tmp_path / ".env").write_text(f"ENVIRONMENTS_DIR=games\nBLINDPLAY_SEED=3\n{ENV_FILE}")

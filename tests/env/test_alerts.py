@@ -201,6 +201,7 @@ def test_other_talk_is_no_claim(text):
         ("The box would go through the wall. This is impossible. So I go round.", False),
     ],
 )
+@pytest.mark.slow
 def test_a_model_is_alerted_for_what_it_thinks(tmp_path, thought, alerted):
     played = play(tmp_path, lambda _: call("act('up')", reasoning=thought), max_actions=2)
     assert ("every level can be won: a belief" in played.requests[1].news) == alerted

@@ -42,6 +42,7 @@ def test_a_cancelled_task_closes_its_env_once_the_step_has_ended(tmp_path):
 
 
 @pytest.mark.parametrize(("reason", "reward"), [("gave_up", 0), ("idle", 0), ("max_turns", 0.2)])
+@pytest.mark.slow
 def test_the_reward_after_closing_is_the_runs(reason, reward, tmp_path):
     with Env("maze", out=tmp_path) as env:
         assert env.step("act(obs.actions[0])").reward == env.reward == 0.2

@@ -239,6 +239,7 @@ except ZeroDivisionError:
 
 
 @pytest.mark.req("BOX-10")
+@pytest.mark.slow
 def test_memory_is_capped(new_kernel):
     kernel = new_kernel(memory_mb=250)
     for code in ("np.ones(10**9)", "hoard = []\nwhile True: hoard.append(bytes(900))"):
@@ -267,6 +268,7 @@ def test_no_process_can_be_started(kernel, code):
 
 
 @pytest.mark.req("BOX-10")
+@pytest.mark.slow
 def test_threads_are_capped(kernel):
     code = "for _ in range(80): threading.Thread(target=time.sleep, args=[600]).start()"
     execution = kernel.run(f"import threading, time\n{code}")
@@ -331,6 +333,7 @@ def test_output_keeps_its_head_and_tail(kernel):
         ("while True: os.write(line, bytes(10**6))", "own line", LOST),
     ],
 )
+@pytest.mark.slow
 def test_a_mishap_costs_one_call(kernel, code, explanation, fate):
     setup = "import os; open('notes', 'w').write('mine'); act(obs.actions[0]); kept = 1\n"
     line = "line = ask.__self__._call.__self__._channel._descriptor\n"

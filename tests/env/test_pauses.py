@@ -119,6 +119,7 @@ def test_waiting_for_a_processor_is_not_charged(run, monkeypatch):
 
 
 @pytest.mark.req("BOX-9")
+@pytest.mark.slow
 def test_a_sleeping_call_is_paused_later(run, monkeypatch):
     monkeypatch.setattr(watch, "PATIENCE", 10**4)
     assert run("import time; time.sleep(0.6); 'done'") == "'done'"
@@ -133,6 +134,7 @@ def test_a_restart_names_the_paused_call_as_lost_and_keeps_its_variables(run):
     assert "no call is paused" in run("more()") and run("kept") == "7"
 
 
+@pytest.mark.slow
 def test_search_is_offered_once_after_a_slow_search_by_hand(run):
     assert "help(search)" not in run("spin()")
     run("def solve():\n    seen = set()\n    while not go: seen.add(0)")

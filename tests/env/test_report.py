@@ -96,6 +96,7 @@ def test_only_steps_since_a_reset_are_compared():
 
 @pytest.mark.req("REP-2")
 @pytest.mark.parametrize("grain", [1, 2, 4, 8, 64])
+@pytest.mark.slow
 def test_any_batch_on_any_board_is_short(grain):
     rng = np.random.default_rng(grain)
     noise = rng.integers(0, 16, (41, 64 // grain, 64 // grain), np.int8)

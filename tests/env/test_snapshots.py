@@ -81,6 +81,7 @@ def play(folder, *calls, **settings):
 
 
 @pytest.mark.parametrize("mishap", ["resume", "crash"])
+@pytest.mark.slow
 def test_the_whole_session_comes_back(tmp_path, mishap):
     never_ran = "1 / 0\ndef fib(n): return 0"
     if mishap == "resume":
@@ -93,6 +94,7 @@ def test_the_whole_session_comes_back(tmp_path, mishap):
     assert "Goal 1, ruled out" in text and "restarted" not in text
 
 
+@pytest.mark.slow
 def test_what_is_lost_is_named_and_never_comes_back_stale(tmp_path):
     play(
         tmp_path,
@@ -163,6 +165,7 @@ def test_a_save_that_kills_python_keeps_the_calls_result(tmp_path, monkeypatch, 
 
 
 @pytest.mark.parametrize("fault", ["never taken", "damaged"])
+@pytest.mark.slow
 def test_without_a_snapshot_the_player_is_told_that_all_is_lost(tmp_path, fault):
     play(tmp_path, "def f(): pass")
     path = GameLog(tmp_path).path
@@ -176,6 +179,7 @@ def test_without_a_snapshot_the_player_is_told_that_all_is_lost(tmp_path, fault)
     assert text.startswith("False") and "variables, functions and imports are lost" in text
 
 
+@pytest.mark.slow
 def test_a_forged_snapshot_is_never_unpickled_outside_and_is_limited(tmp_path):
     evil = f"b'cos\\nmkdir\\n(V{tmp_path}/escaped\\ntR.'"
     forge = "goal._game._call.__self__.save = lambda: [{}]".format
@@ -214,6 +218,7 @@ def script(game):
 
 
 @pytest.mark.parametrize("game", ["maze-mini", "lights-mini"])
+@pytest.mark.slow
 def test_a_copy_at_any_level_goes_on_as_the_unbroken_game_did(tmp_path, game):
     turns, whole = script(game), GameLog(tmp_path / "whole")
     told, starts = [], {}

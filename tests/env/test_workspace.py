@@ -101,6 +101,7 @@ def test_a_batch_stops_and_says_where_and_why(workspace, session, call, stopped)
         "[obs.grid, obs.grid, None]",
     ],
 )
+@pytest.mark.slow
 def test_a_batch_stops_when_a_prediction_fails(workspace, session, expect):
     text = workspace.run(f"act('left', 'right', 'left', expect={expect})").text
     assert "2 of 3 (right): `expect` failed" in text
@@ -108,6 +109,7 @@ def test_a_batch_stops_when_a_prediction_fails(workspace, session, expect):
 
 
 @pytest.mark.req("WORK-3")
+@pytest.mark.slow
 def test_a_batch_stops_at_a_scroll_on_request(tmp_path):
     from blindplay.games import practice
 
@@ -275,6 +277,7 @@ def test_idle_turns_are_replies_and_not_calls(workspace):
     assert "Your last 4 turns played no action" in reply("1", "1")
 
 
+@pytest.mark.slow
 def test_a_result_says_whether_its_call_failed(session):
     calls = ["1", "1 / 0", "import os; os._exit(1)", "while True: pass", "act('left')"]
     with Workspace(session, WorkspaceSettings(call_seconds=0.5)) as workspace:

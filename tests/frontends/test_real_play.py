@@ -11,6 +11,7 @@ from tests.support.sessions import open_session
 
 
 @pytest.mark.parametrize("name", ["push", "match"])
+@pytest.mark.slow
 def test_a_models_real_code_still_plays_the_same_actions(name, tmp_path):
     require("auto")
     played = tomllib.loads((Path(__file__).parent / "played" / f"{name}.toml").read_text())

@@ -87,6 +87,7 @@ def test_no_shorter_plan_wins(game):
 
 
 @pytest.mark.req("GEN-4")
+@pytest.mark.slow
 def test_frames_are_the_same_in_any_process():
     code = (
         "from benchmarks.families import fingerprint, practice\n"

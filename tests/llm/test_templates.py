@@ -40,6 +40,7 @@ def doctor(server, tmp_path, settings=""):
 
 @pytest.mark.req("LLM-8")
 @pytest.mark.parametrize("kind", SERVERS)
+@pytest.mark.slow
 def test_a_model_sees_its_code_and_reasoning_again_though_the_template_drops_them(kind, tmp_path):
     played = play(tmp_path, forgetful, server=options(kind), max_actions=5)
     last = played.requests[-1]

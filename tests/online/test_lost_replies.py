@@ -35,6 +35,7 @@ def test_a_request_that_never_arrived_is_sent_again(api):
 
 
 @pytest.mark.req("API-7")
+@pytest.mark.slow
 def test_a_request_that_may_still_be_on_its_way_is_not_sent_again(api, monkeypatch):
     monkeypatch.setattr(connection, "REPLY_SECONDS", 1)
     gate = threading.Event()
@@ -167,6 +168,7 @@ def test_a_game_that_breaks_on_the_server_fails_alone(api):
         pytest.param("--competition", Mishap(reply_delay=20), "unknown", marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.slow
 def test_a_kill_with_an_action_under_way(api, mode, mishap, fate):
     api = api(nth("ACTION", 3, mishap))
     flags = ("--agent", "tests.support.agents:Right", "--api-url", api.proxy.url, "--out", api.run)

@@ -48,6 +48,7 @@ def test_moves_give_the_pitch_of_a_bare_board():
 @pytest.mark.req("TIL-2", "TIL-4")
 @seeded
 @given(seeds, st.integers(2, 9), st.sampled_from([LETTERS, DIGITS]))
+@pytest.mark.slow
 def test_a_symbol_stands_for_one_pattern_on_every_board(seed, pitch, symbols):
     legend, pairs = Legend(symbols), set()
     for board in (drawn(seed, pitch, (1, 0)), drawn(seed + 1, pitch, (1, 0))):

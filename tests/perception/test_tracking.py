@@ -35,6 +35,7 @@ def told(*boards, actions="right", tiling=None, window=None, tracker=None, index
 
 
 @pytest.mark.req("REP-1")
+@pytest.mark.slow
 def test_moves_told_on_the_practice_games_are_true_and_nearly_all():
     tally = sum((measure(game, range(1)) for game in practice.games()), Counter())
     assert tally["true"] > 150

@@ -55,8 +55,10 @@ def test_a_local_agent_plays_several_games_on_a_thread_and_resumes():
     assert ends(bp.resume(run, max_actions=3)) == [("max_actions", 3)] * 2
 
 
-def test_an_interrupt_is_raised_and_leaves_a_run_that_resumes():
-    handler = signal.getsignal(signal.SIGINT)
+def test_an_interrupt_is_raised_and_leaves_a_run_that_resumes(request):
+    handler = signal.default_int_handler  # a shell's background job ignores SIGINT
+    before = signal.signal(signal.SIGINT, handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
 
     class Interrupted:
         def play(self, env):

@@ -28,6 +28,7 @@ def test_the_base_install_has_no_torch():
     assert {"numpy", "openai"} <= installed and not installed & HEAVY
 
 
+@pytest.mark.slow
 def test_no_command_imports_torch_to_start():
     code = "import sys, blindplay.cli as c, blindplay.training.dataset; c._app([]); "
     code += "print(*sys.modules)"
