@@ -42,6 +42,12 @@ def spelling(path):
     return lines
 
 
+def without_animation(line):
+    data = json.loads(line)["data"]
+    assert len(data["frame"]) > 1
+    return data | {"frame": data["frame"][-1]}
+
+
 def scores(*arguments):
     games = blindplay("score", *arguments, "--json").json["games"]
     keys = ("game_id", "seed", "score", "level_actions", "baseline_source")
@@ -72,13 +78,12 @@ def test_recordings_of_the_public_games(tmp_path, public_games, shared_data):
         for entry in run.info.games
     }
     on_the_toolkit(public_games, played, tmp_path / "theirs")
-    differing = 0
     for game_id, path in zip(plays, ours, strict=True):
         [theirs] = (tmp_path / "theirs").rglob(f"{game_id}-*.jsonl")
-        differing += sum(a != b for a, b in zip(spelling(path), spelling(theirs), strict=True))
-    # An animation drawn at random differs between any two plays.
-    caveats = blindplay("verify", run.path, "--json").json["caveats"]
-    assert caveats["random_animation"].endswith(f": {differing}.")
+        for a, b in zip(spelling(path), spelling(theirs), strict=True):
+            # The toolkit seeds no generator, so it draws a random animation otherwise.
+            assert a == b or without_animation(a) == without_animation(b)
+    assert "random_animation" not in blindplay("verify", run.path, "--json").json["caveats"]
 
 
 @pytest.mark.req("OUT-1")
